@@ -1,0 +1,1 @@
+"""Reports inside documentation sites."""

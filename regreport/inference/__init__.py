@@ -1,0 +1,1 @@
+"""Coefficient tables, tests and effects of the model that is shown."""

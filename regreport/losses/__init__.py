@@ -1,0 +1,1 @@
+"""What a fit minimises, for a batch of samples at once."""

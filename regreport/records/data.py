@@ -1,0 +1,52 @@
+"""What was read, what was used, and every decision in between."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from regreport.settings import Family
+
+Kind = Literal["number", "date", "label"]
+
+
+class Decision(Struct, frozen=True):
+    """One line of the ledger. `reason` is a code that templates/words/ledger.html puts into words."""
+
+    action: Literal["read", "dropped_rows", "set_aside", "retyped", "merged", "filled"]
+    reason: str
+    columns: list[str] = []
+    count: int = 0  # rows or cells affected
+    rows: list[int] = []  # the first of them, by row number in the file
+    values: list[str] = []  # the cells, levels or other columns that the sentence names
+    option: str | None = None  # the option that overrides the decision
+
+
+class ColumnSpec(Struct, frozen=True):
+    """What training learned about a column, so that new rows are read the same way."""
+
+    name: str
+    kind: Kind  # a date is a number of years, such as 2021.5
+    levels: list[str] = []  # in the order of their codes; the first is the reference
+    pooled: list[str] = []  # the rare labels that share `other_level`
+    other_level: str | None = None
+    missing_level: str | None = None
+    low: float | None = None  # the training range of a number
+    high: float | None = None
+    unit: str = ""  # a currency or percent sign that the file's cells carried
+
+
+class Data(Struct, frozen=True):
+    source: str  # the file's name, without its folder
+    sha256: str
+    rows_read: int
+    rows_used: int
+    target: str
+    target_guessed: bool
+    family: Family
+    predictors: list[str]
+    excluded: dict[str, str]  # column: reason code
+    specs: dict[str, ColumnSpec]  # the target and each predictor
+    ledger: list[Decision]
+    classes: list[str] = []  # the reference class first; for two classes the event is second
+    class_counts: list[int] = []
+    few_target_values: int | None = None  # a numeric target with only this many distinct values

@@ -1,0 +1,1 @@
+"""Folds, validation, stability, the noise test and the recommendation."""

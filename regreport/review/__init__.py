@@ -1,0 +1,1 @@
+"""Work on saved reports: predict and diff."""

@@ -1,0 +1,1 @@
+"""The Jinja2 templates and style sheets that hold every sentence of a report."""
