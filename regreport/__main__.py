@@ -1,0 +1,6 @@
+"""`python -m regreport`."""
+
+from regreport.cli import main
+
+if __name__ == "__main__":
+    main(prog_name="regreport")

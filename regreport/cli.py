@@ -1,0 +1,109 @@
+"""The command line. Heavy libraries load only once a command has passed its checks."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+from msgspec.structs import replace
+
+from regreport import api, output, storage
+from regreport.cli_options import HELP, GroupedCommand, given, parameters
+from regreport.config import DEFAULT_CONFIG, with_config
+from regreport.console import Progress, guarded, notice
+from regreport.gate import enforce
+from regreport.options import Delivery, pick
+from regreport.settings import Presentation, Settings
+
+COMPRESSED = (".gz", ".bz2", ".xz", ".zip", ".zst")
+FILE = click.Path(path_type=Path, readable=False)
+CONFIG: list[click.Parameter] = [
+    click.Option(
+        ["--config"],
+        type=FILE,
+        metavar="FILE",
+        help=f"Options in TOML, or an earlier report's JSON; otherwise {DEFAULT_CONFIG}, if it is here.",
+    ),
+    click.Option(["--no-config"], is_flag=True, help=f"Ignore {DEFAULT_CONFIG}."),
+]
+
+
+@click.group(
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    epilog="Exit status: 0 done; 1 a gate tripped or diff found material changes; 2 bad input or usage.",
+)
+@click.version_option(package_name="regreport", message="regreport %(version)s")
+def main() -> None:
+    """Turn a table into a regression report. Start with: regreport build data.csv"""
+
+
+@main.command(
+    cls=GroupedCommand,
+    params=parameters(HELP) + CONFIG,
+    epilog="""A LIST takes commas, or the option may repeat. Put a name that holds a comma in double quotes:
+    --exclude '"Weight, kg",id'""",
+)
+@click.argument("data")
+@guarded
+def build(data: str, config: Path | None, no_config: bool, **typed: Any) -> None:
+    """Analyse a table and write its report.
+
+    DATA is a CSV, TSV, Excel, Parquet, Stata, SPSS or SAS file, or - for standard input.
+    Without -o, the report is DATA's stem + "-report.pdf" in the current folder.
+    """
+    config = _find_config(config, no_config)
+    options = with_config(config, given(typed))
+    if not options.get("output"):
+        options["output"] = (_default_output(data, pick(Presentation, options)),)
+    delivery = pick(Delivery, options)
+    with Progress() as progress:
+        report = api.run(data, options, config, progress)
+    _announce(delivery.output)
+    enforce(report, delivery.fail_on)
+
+
+@main.command(cls=GroupedCommand, params=parameters(["Output"]) + CONFIG)
+@click.argument("saved", metavar="REPORT.json", type=FILE)
+@guarded
+def render(saved: Path, config: Path | None, no_config: bool, **typed: Any) -> None:
+    """Write a saved report in any format, without refitting.
+
+    Of a config's options, only fragment, sections and templates apply here.
+    """
+    options = given(typed)
+    delivery = pick(Delivery, options)
+    if not delivery.output:
+        raise click.UsageError("Say where to write, such as: -o report.pdf")
+    config = _find_config(config, no_config)
+    presentation = pick(Presentation, with_config(config, options))
+    outputs, inputs = [Path(name) for name in delivery.output], [saved, config or saved]
+    output.check(outputs, presentation, inputs)
+    report = storage.load(saved)
+    words = {name: value for name, value in options.items() if name in Settings.__struct_fields__}
+    report = replace(report, settings=replace(report.settings, **words))
+    output.save(report, outputs, presentation, inputs)
+    _announce(delivery.output)
+    enforce(report, delivery.fail_on)
+
+
+@main.command()
+def schema() -> None:
+    """Print the JSON Schema of a saved report."""
+    click.echo(storage.schema(), nl=False)
+
+
+def _find_config(config: Path | None, no_config: bool) -> Path | None:
+    if config is None and not no_config and DEFAULT_CONFIG.is_file():
+        notice(f"Using the options in {DEFAULT_CONFIG} (--no-config ignores them).")
+        return DEFAULT_CONFIG
+    return config
+
+
+def _default_output(data: str, presentation: Presentation) -> str:
+    path = Path("stdin" if data == "-" else data)
+    stem = Path(path.stem).stem if path.suffix.lower() in COMPRESSED else path.stem
+    return f"{stem}-report{'.html' if presentation.fragment else '.pdf'}"
+
+
+def _announce(outputs: tuple[str, ...]) -> None:
+    for name in outputs:
+        click.echo(f"Wrote {click.format_filename(name)}")

@@ -1,0 +1,95 @@
+"""Writing files so that a failure loses nothing."""
+
+import os
+import secrets
+import shutil
+import tempfile
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from regreport.errors import RegreportError
+
+Content = bytes | Iterable[bytes]
+
+
+def check_outputs(outputs: Iterable[Path], endings: Collection[str], inputs: Collection[Path] = ()) -> None:
+    """Refuse, before any long work, what could not or should not be written."""
+    for path in outputs:
+        if path.suffix.lower() not in endings:
+            raise RegreportError(
+                f"Cannot tell the format of the output {path}. End its name in {' or '.join(endings)}."
+            )
+        with _explained(path):
+            _check_replaceable(path, inputs)
+            folder = _real(path).parent
+            if not folder.is_dir():
+                raise RegreportError(f"Cannot write {path}: there is no folder {folder}. Create it first.")
+            tempfile.TemporaryFile(dir=folder).close()
+
+
+def write_files(files: Mapping[Path, Content], inputs: Collection[Path] = ()) -> None:
+    """Write every file in full beside its place, and only then move each one in."""
+    staged: dict[Path, Path] = {}
+    new_folders: list[Path] = []
+    try:
+        for path, content in files.items():
+            with _explained(path):
+                _check_replaceable(path, inputs)
+                place = _real(path)
+                if not place.parent.exists():  # the images of a Markdown report
+                    new_folders.append(place.parent)
+                    place.parent.mkdir()
+                staged[path] = place.with_name(f".regreport-{secrets.token_hex(8)}.tmp")
+                with staged[path].open("xb") as file:
+                    file.writelines([content] if isinstance(content, bytes) else content)
+                    file.flush()
+                    os.fsync(file.fileno())
+                if place.exists():
+                    shutil.copymode(place, staged[path])
+        for path, temporary in staged.items():
+            with _explained(path):
+                temporary.replace(_real(path))
+    except BaseException:
+        for temporary in staged.values():
+            with suppress(OSError):
+                temporary.unlink()
+        for folder in new_folders:
+            with suppress(OSError):
+                folder.rmdir()
+        raise
+
+
+def _real(path: Path) -> Path:
+    """A link is written through, and stays a link."""
+    return Path(os.path.realpath(path))
+
+
+def _check_replaceable(path: Path, inputs: Collection[Path]) -> None:
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return
+    for source in inputs:
+        with suppress(OSError):  # an input that cannot be found gets its own message when it is read
+            if os.path.samestat(status, os.fstat(0) if str(source) == "-" else source.stat()):
+                raise RegreportError(
+                    f"The output {path} would overwrite the input {source}. Choose another name."
+                )
+    if not path.is_file():
+        raise RegreportError(f"Cannot write {path}: it is a folder or a special file. Choose another name.")
+    if not os.access(path, os.W_OK):
+        raise RegreportError(
+            f"Cannot write {path}: it is read-only. Make it writable, or choose another name."
+        )
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise RegreportError(
+            f"Cannot write {path}: {error.strerror}. Check that its folder is writable and has room, "
+            "and that no other program holds the file open, or choose another place."
+        ) from None

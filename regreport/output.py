@@ -1,0 +1,69 @@
+"""From a report to its files."""
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from regreport.errors import RegreportError
+from regreport.files import check_outputs, write_files
+from regreport.report import Report
+from regreport.settings import Presentation
+from regreport.storage import to_json
+
+ENDINGS = (".pdf", ".html", ".json", ".docx", ".md")
+
+
+def check(outputs: Sequence[Path], presentation: Presentation, inputs: Collection[Path] = ()) -> None:
+    """All that can be refused before the analysis."""
+    check_outputs(outputs, ENDINGS, inputs)
+    if presentation.templates is not None and not Path(presentation.templates).is_dir():
+        raise RegreportError(f"--templates must name a folder, and {presentation.templates} is not one.")
+
+
+def save(
+    report: Report, outputs: Sequence[Path], presentation: Presentation, inputs: Collection[Path] = ()
+) -> None:
+    files, no_pdf = render_all(report, outputs, presentation)
+    write_files(files, inputs)
+    if no_pdf:
+        written = ", ".join(str(path) for path in outputs if path in files)
+        raise RegreportError(f"{no_pdf}\nWritten all the same: {written}" if written else no_pdf)
+
+
+def render_all(
+    report: Report, outputs: Sequence[Path], presentation: Presentation
+) -> tuple[dict[Path, bytes], str | None]:
+    """Each file's bytes, and why there is no PDF on a system that cannot make one."""
+    files: dict[Path, bytes] = {}
+    no_pdf = None
+    for path in outputs:
+        try:
+            files |= _render(report, path, presentation)
+        except RegreportError as error:
+            if path.suffix.lower() != ".pdf":
+                raise
+            no_pdf = str(error)
+    return files, no_pdf
+
+
+def _render(report: Report, path: Path, presentation: Presentation) -> dict[Path, bytes]:
+    match path.suffix.lower():
+        case ".json":
+            return {path: to_json(report)}
+        case ".html":
+            from regreport.render.html import fragment, page
+
+            return {path: (fragment if presentation.fragment else page)(report, presentation).encode()}
+        case ".pdf":
+            from regreport.render.pdf import pdf
+
+            return {path: pdf(report, presentation)}
+        case ".docx":
+            from regreport.render.docx import docx
+
+            return {path: docx(report, presentation)}
+        case _:
+            from regreport.render.markdown import markdown
+
+            folder = path.with_name(f"{path.stem}-images")
+            text, images = markdown(report, presentation, folder.name)
+            return {folder / Path(name).name: image for name, image in images.items()} | {path: text.encode()}

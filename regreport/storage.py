@@ -1,0 +1,60 @@
+"""A report as JSON, and back."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from regreport.errors import RegreportError
+from regreport.report import SCHEMA_VERSION, Report
+
+# A string cannot hold a raw newline, so this matches only real arrays.
+NUMBER_ARRAY = re.compile(rb"\[\n[-+.,\deEnul \n]*\]")
+
+
+class _Stamp(msgspec.Struct):
+    schema_version: int
+
+
+def to_json(value: Any) -> bytes:
+    """Indented for a code review, with each array of numbers on one line."""
+    indented = msgspec.json.format(msgspec.json.encode(value), indent=2)
+    return NUMBER_ARRAY.sub(lambda array: b"".join(array[0].split()), indented) + b"\n"
+
+
+def as_saved(report: Report) -> Report:
+    """The report as `load` would give it back, so that a run and its JSON render alike."""
+    return msgspec.json.decode(msgspec.json.encode(report), type=Report)
+
+
+def load(path: str | os.PathLike[str]) -> Report:
+    """Read a report that was saved as JSON."""
+    remedy = "`regreport build DATA -o REPORT.json` writes one."
+    try:
+        raw = Path(path).read_bytes().removeprefix(b"\xef\xbb\xbf")
+        version = msgspec.json.decode(raw, type=_Stamp).schema_version
+    except OSError as error:
+        raise RegreportError(f"Cannot read the report {path}: {error.strerror}. {remedy}") from None
+    except (msgspec.ValidationError, UnicodeError, RecursionError):
+        raise RegreportError(
+            f"{path} is not a regreport report: it has no schema_version. {remedy}"
+        ) from None
+    except msgspec.DecodeError as error:
+        cause = "is cut short or damaged" if raw.lstrip().startswith(b"{") else "is not a report's JSON"
+        raise RegreportError(f"{path} {cause} ({error}). {remedy}") from None
+    if version > SCHEMA_VERSION:
+        raise RegreportError(
+            f"{path} has schema_version {version}, newer than the {SCHEMA_VERSION} that this version reads. "
+            "Upgrade regreport."
+        )
+    try:
+        return msgspec.json.decode(raw, type=Report)
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise RegreportError(f"{path} is not a valid report: {error}. {remedy}") from None
+
+
+def schema() -> bytes:
+    """The JSON Schema of a saved report."""
+    return to_json({"$schema": "https://json-schema.org/draft/2020-12/schema"} | msgspec.json.schema(Report))

@@ -1,0 +1,10 @@
+"""Users' text, made harmless for a terminal."""
+
+import re
+
+# Control characters, line separators, and the marks that reverse the direction of what follows.
+UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+")
+
+
+def printable(text: str) -> str:
+    return UNPRINTABLE.sub(" ", text)
