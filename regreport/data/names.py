@@ -1,0 +1,59 @@
+"""Column names: tidy them, look them up, and quote them in messages."""
+
+import unicodedata
+from collections.abc import Collection, Sequence
+
+from regreport.errors import RegreportError
+from regreport.records.data import Decision
+
+SHOWN_NAMES = 12
+SHOWN_CHARACTERS = 60
+
+
+def clean_name(text: str) -> str:
+    """One spelling for text that looks the same: composed accents, single spaces, none at the ends."""
+    visible = text.encode(errors="replace").decode().replace("\ufeff", "").replace("\u200b", "")
+    return " ".join(unicodedata.normalize("NFC", visible).split())
+
+
+def distinct_names(header: Sequence[str]) -> tuple[list[str], list[Decision]]:
+    """A name for every column: `column_3` for a blank one, `x_2` for the second `x`."""
+    written = [clean_name(text) for text in header]
+    taken = set(written)
+    names: dict[str, None] = {}
+    renamed: dict[str, list[str]] = {"blank_header": [], "repeated_header": []}
+    copies: dict[str, int] = {}
+    for position, name in enumerate(written, start=1):
+        if not name or name in names:
+            reason = "repeated_header" if name else "blank_header"
+            copies[name] = copies.get(name, 1) + 1
+            name = f"{name}_{copies[name]}" if name else f"column_{position}"
+            while name in taken:
+                name += "_"
+            taken.add(name)
+            renamed[reason].append(name)
+        names[name] = None
+    return list(names), [Decision("read", reason, columns) for reason, columns in renamed.items() if columns]
+
+
+def find(name: str, names: Collection[str], asked_by: str, what: str = "column") -> str:
+    """The table's own spelling of `name`, or an error that suggests the nearest."""
+    if clean_name(name) in names:
+        return clean_name(name)
+    from difflib import get_close_matches
+
+    folded = {known.casefold(): known for known in names}
+    nearest = get_close_matches(name.casefold()[:200], folded, n=1)
+    advice = f"Did you mean {quoted(folded[nearest[0]])}?" if nearest else f"Choose from {listed(names)}."
+    raise RegreportError(f"{asked_by} names {quoted(name)}, but there is no such {what}. {advice}")
+
+
+def quoted(text: str) -> str:
+    """Short, and with control characters spelled out, so that a cell cannot steer the terminal."""
+    short = text if len(text) <= SHOWN_CHARACTERS else text[: SHOWN_CHARACTERS - 1] + "…"
+    return '"' + "".join(c if c.isprintable() else repr(c)[1:-1] for c in short) + '"'
+
+
+def listed(texts: Collection[str]) -> str:
+    shown = ", ".join(quoted(text) for text in list(texts)[:SHOWN_NAMES])
+    return shown if len(texts) <= SHOWN_NAMES else f"{shown} and {len(texts) - SHOWN_NAMES:,} more"
