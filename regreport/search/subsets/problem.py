@@ -1,0 +1,93 @@
+"""What is to be minimised, and the exact fit of any model."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from regreport.arrays import Bools, Floats, Ints
+
+ALIASED = 1e-11  # a smaller pivot adds no rank
+PERFECT = 1e-12  # a smaller share of the total sum of squares is rounding
+BATCH = 2**18  # matrix entries worked on at once: enough to hide NumPy's overhead, few enough for the cache
+
+
+@dataclass(frozen=True)
+class Problem:
+    """For each sample and criterion, minimise RSS * scale[size] + offset[size] over valid models."""
+
+    gram: Floats  # (samples, columns + 1, columns + 1), with y scaled to a unit sum of squares too
+    owner: Ints
+    needs: Bools
+    keep: Bools
+    scale: Floats  # (samples, criteria, sizes)
+    offset: Floats
+    by_terms: bool  # a model's size is its number of terms, not its rank
+
+    @cached_property
+    def widths(self) -> Ints:
+        return np.bincount(self.owner, minlength=len(self.keep))
+
+    @cached_property
+    def firsts(self) -> Ints:
+        """Each term's first column."""
+        return np.unique(self.owner, return_index=True)[1]
+
+    @cached_property
+    def varying(self) -> Bools:
+        """(samples, columns): the columns that are not constant."""
+        return self.gram.diagonal(axis1=1, axis2=2)[:, :-1] >= ALIASED
+
+    @cached_property
+    def hierarchical(self) -> bool:
+        return bool(self.needs.any())
+
+    def completed(self, inside: Bools) -> Bools:
+        """The smallest valid models that hold these terms."""
+        if self.hierarchical:
+            inside = inside | (inside.astype(np.float32) @ self.needs > 0)
+        return inside | self.keep
+
+    def factor(self, sample: Ints, columns: Ints, used: Bools) -> tuple[Floats, Bools]:
+        """Cholesky factors of [columns y], and which columns add rank. The others become unit vectors."""
+        count, width = columns.shape
+        index = np.column_stack([columns, np.full(count, len(self.owner))])
+        mask = np.column_stack([used, np.ones(count, bool)])
+        matrices = self.gram[sample[:, None, None], index[:, :, None], index[:, None, :]]
+        matrices *= mask[:, :, None] & mask[:, None, :]
+        diagonal = np.einsum("nii->ni", matrices)
+        diagonal += ~mask
+        diagonal[:, width] = 2  # keeps a perfect fit positive definite; this entry is never read
+        lower, independent = _cholesky(matrices)
+        return lower, used & independent[:, :width]
+
+    def fit(self, sample: Ints, inside: Bools) -> tuple[Floats, Ints]:
+        """The RSS and size of each model, computed afresh from its sample's cross-products."""
+        used = inside[:, self.owner] & self.varying[sample]
+        rss, rank = np.empty(len(used)), np.empty(len(used), np.int64)
+        step = max(1, BATCH // self.gram[0].size)
+        for start in range(0, len(used), step):
+            part = slice(start, start + step)
+            columns = np.argsort(~used[part], axis=1, kind="stable")[:, : used[part].sum(1).max()]
+            present = np.arange(columns.shape[1]) < used[part].sum(1, keepdims=True)
+            lower, live = self.factor(sample[part], columns, present)
+            rss[part] = self.gram[sample[part], -1, -1] - np.square(lower[:, -1, :-1]).sum(1)
+            rank[part] = live.sum(1)
+        return rss, inside.sum(1) if self.by_terms else rank
+
+
+def _cholesky(matrices: Floats) -> tuple[Floats, Bools]:
+    independent = np.ones(matrices.shape[:2], bool)
+    with suppress(np.linalg.LinAlgError):
+        lower = np.linalg.cholesky(matrices)
+        if lower.diagonal(axis1=1, axis2=2).min() ** 2 >= ALIASED:
+            return lower, independent
+    # LAPACK cannot step over an aliased column.
+    lower = np.zeros_like(matrices)
+    for j in range(matrices.shape[1]):
+        column = matrices[:, j:, j] - (lower[:, j:, :j] @ lower[:, j, :j, None])[:, :, 0]
+        independent[:, j] = column[:, 0] >= ALIASED
+        lower[:, j:, j] = column / np.sqrt(np.where(independent[:, j], column[:, 0], np.inf))[:, None]
+    np.einsum("nii->ni", lower)[~independent] = 1
+    return lower, independent

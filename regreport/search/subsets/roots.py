@@ -1,0 +1,101 @@
+"""The tops of the trees: models in which no open term is aliased, so that an inverse exists."""
+
+import numpy as np
+
+from regreport.arrays import Bools, Floats, Ints
+from regreport.search.subsets.nodes import OPEN, OUT, Nodes, Slots, decide, joined
+from regreport.search.subsets.problem import BATCH, Problem
+from regreport.search.subsets.work import Work, root_cost
+
+INFLATED = 1e8  # updates to an inverse with larger entries would lose too many digits
+ROUNDING = 1e-14
+
+
+def roots(problem: Problem, work: Work) -> tuple[Nodes, Slots] | None:
+    """Nodes that cover every valid model of the samples that can afford them; `tree` is the sample.
+
+    An open term that is aliased, or nearly, is decided both ways and the two models are factored afresh.
+    """
+    sample = np.arange(len(problem.gram))
+    status = np.tile(problem.keep.astype(np.int8), (len(sample), 1))
+    if not problem.by_terms:
+        status[(_ranks(problem, problem.varying) == 0) & ~problem.keep & ~problem.needs.any(0)] = OUT
+    found = []
+    step = max(1, BATCH // problem.gram[0].size)
+    while (afforded := work.afford_roots(sample, root_cost(len(problem.owner)))).any():
+        sample, status = sample[afforded], status[afforded]
+        parts = [
+            _fitted(problem, sample[i : i + step], status[i : i + step]) for i in range(0, len(sample), step)
+        ]
+        nodes, inflation = joined([part[0] for part in parts]), np.concatenate([part[1] for part in parts])
+        tangled = inflation.max(1) > INFLATED
+        found.append(nodes[~tangled])
+        twice = np.tile(np.flatnonzero(tangled), 2)
+        sample, status = sample[twice], status[twice]
+        decide(problem, status, problem.owner[inflation[twice].argmax(1)], len(twice) // 2)
+    if not found or work.abandoned.all():
+        return None
+    nodes = joined(found)
+    return _arranged(problem, nodes[~work.abandoned[nodes.tree, 0]])
+
+
+def _ranks(problem: Problem, columns: Bools) -> Ints:
+    return np.add.reduceat(columns, problem.firsts, axis=1, dtype=np.int64)
+
+
+def _fitted(problem: Problem, sample: Ints, status: np.ndarray) -> tuple[Nodes, Floats]:
+    """The nodes, with every term in a slot, and each open column's variance inflation."""
+    state = np.where(problem.varying[sample], status[:, problem.owner], OUT)
+    free, rows = state == OPEN, np.arange(len(sample))[:, None]
+    order = np.argsort(
+        -state, axis=1, kind="stable"
+    )  # held columns first, so that aliasing shows in the open
+    lower, live = problem.factor(sample, order, state[rows, order] != OUT)
+    back = np.argsort(order, axis=1)
+    root = np.linalg.inv(lower[:, :-1, :-1]).swapaxes(1, 2)[rows, back]
+    beta = (root @ lower[:, -1, :-1, None])[:, :, 0]
+    inverse = root @ root.swapaxes(1, 2)
+    diagonal = np.einsum("nii->ni", inverse)
+    inflation = np.where(live[rows, back], diagonal, np.inf)
+    inflation[~free] = 0
+
+    # Understate the fit by more than rounding can overstate it, so that no bound is too high.
+    shrink = 1 - ROUNDING * diagonal.max(1)
+    rss = problem.gram[sample, -1, -1] - np.square(lower[:, -1, :-1]).sum(1)
+    rss -= ROUNDING * (1 + np.square(beta).sum(1))
+    beta *= free * shrink[:, None]
+    inverse *= free[:, :, None] & free[:, None, :]
+    diagonal += ~free
+
+    if problem.by_terms:
+        size, weight = (status != OUT).sum(1), (status == OPEN).astype(np.int64)
+    else:
+        size, weight = live.sum(1), _ranks(problem, free)
+    term = np.tile(np.arange(status.shape[1]), (len(sample), 1))
+    dropped, dual = np.full(term.shape, 0.5), np.zeros_like(beta)
+    return Nodes(
+        sample, status, rss, size, term, weight, dropped, inverse, beta, dual, np.zeros(len(sample))
+    ), inflation
+
+
+def _arranged(problem: Problem, nodes: Nodes) -> tuple[Nodes, Slots]:
+    """Give slots to the open terms only, with the strongest last, where branching starts."""
+    if len(problem.owner) > len(problem.keep):
+        # In this basis a term's cost is the sum of its columns' costs.
+        blocks = nodes.inverse * (problem.owner[:, None] == problem.owner)
+        whiten = np.linalg.inv(np.linalg.cholesky(blocks))
+        nodes.inverse = whiten @ nodes.inverse @ whiten.swapaxes(1, 2)
+        nodes.beta = (whiten @ nodes.beta[:, :, None])[:, :, 0]
+    cost = (np.square(nodes.beta) / nodes.inverse.diagonal(axis1=1, axis2=2)).sum(0)
+    terms = np.argsort(np.bincount(problem.owner, cost) / np.sqrt(problem.widths), kind="stable")
+    terms = terms[(nodes.status == OPEN).any(0)[terms]]
+    slots = Slots(problem.widths[terms])
+    columns = np.repeat(problem.firsts[terms] - slots.firsts, slots.widths) + np.arange(slots.columns)
+    nodes.term, nodes.weight, nodes.dropped = (
+        nodes.term[:, terms],
+        nodes.weight[:, terms],
+        nodes.dropped[:, terms],
+    )
+    nodes.inverse = nodes.inverse[:, columns[:, None], columns]
+    nodes.beta, nodes.dual = nodes.beta[:, columns], nodes.dual[:, columns]
+    return nodes, slots
