@@ -11,3 +11,7 @@ class CannotRun(Exception):
     def __init__(self, reason: str) -> None:
         super().__init__(reason)
         self.reason = reason  # a code, which the templates turn into a sentence
+
+
+class NoPdfEngine(RegreportError):
+    """The system libraries that a PDF needs are missing. Every other format still works."""

@@ -1,6 +1,9 @@
 """The Jinja2 environment that every format's words come from."""
 
 import re
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -8,11 +11,16 @@ from typing import Any
 import jinja2
 
 from regreport.errors import RegreportError
-from regreport.render import numbers
+from regreport.records.model import Effect
+from regreport.render import labels, numbers
 from regreport.settings import Presentation
 
 # Control characters break XML and terminals; direction overrides would reorder the sentence around a name.
 UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+FILTERS = (
+    *(numbers.num, numbers.about, numbers.fixed, numbers.pvalue, numbers.percent, numbers.count),
+    *(labels.term, labels.shorten, labels.amount, labels.reading),
+)
 
 
 def environment(presentation: Presentation) -> jinja2.Environment:
@@ -22,9 +30,30 @@ def environment(presentation: Presentation) -> jinja2.Environment:
     if not Path(presentation.templates).is_dir():
         raise RegreportError(
             f"The templates folder {presentation.templates} does not exist. "
-            "Give --templates a folder of files named like those they replace, such as style/theme.css."
+            "Give --templates a folder of files named like those they replace, such as style/custom.css."
         )
     return _create(jinja2.FileSystemLoader(presentation.templates))
+
+
+@contextmanager
+def explaining_faults(presentation: Presentation) -> Iterator[None]:
+    """A fault in one of the user's templates is bad input, and names its file and line."""
+    try:
+        yield
+    except RegreportError:
+        raise
+    except Exception as error:
+        if presentation.templates is None:
+            raise
+        folder = Path(presentation.templates).resolve()
+        frames = traceback.extract_tb(error.__traceback__)
+        own = [frame for frame in frames if Path(frame.filename).resolve().is_relative_to(folder)]
+        if not own and not isinstance(error, jinja2.TemplateError | UnicodeError):
+            raise
+        place = f"{own[-1].filename}, line {own[-1].lineno}" if own else f"A template in {folder}"
+        raise RegreportError(
+            f"{place}: {type(error).__name__}: {error}. Correct it, or leave out --templates."
+        ) from error
 
 
 @cache
@@ -41,10 +70,18 @@ def _create(*overrides: jinja2.BaseLoader) -> jinja2.Environment:
         finalize=_printable,
         trim_blocks=True,
         lstrip_blocks=True,
+        extensions=["jinja2.ext.do"],
     )
-    for write in (numbers.num, numbers.about, numbers.fixed, numbers.pvalue, numbers.percent, numbers.count):
-        created.filters[write.__name__] = write
+    created.filters.update({write.__name__: write for write in FILTERS})
+    created.tests["clear"] = _clear
     return created
+
+
+def _clear(effect: Effect) -> bool:
+    """Whether an effect's interval leaves no doubt about its direction."""
+    if effect.estimate is None or effect.low is None or effect.high is None:
+        return False
+    return effect.low > 0 or effect.high < 0
 
 
 def _printable(value: Any) -> Any:

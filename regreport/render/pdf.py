@@ -1,0 +1,97 @@
+"""A report as a PDF. Layout needs only the plots' sizes, so they can be drawn elsewhere meanwhile."""
+
+import gc
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib.resources import files
+from typing import Any
+
+from regreport.errors import RegreportError
+from regreport.render import html, plots
+from regreport.render.environment import environment, explaining_faults
+from regreport.render.pdf_engine import engine, fetcher
+from regreport.render.picture import Picture
+from regreport.report import Report
+from regreport.settings import Presentation
+
+FONTS = ("SourceSans3-Regular.ttf", "SourceSans3-Semibold.ttf")
+SCALES = (0.94, 0.88, 0.8, 0.7, 0.6)  # of page one's type and figure, tried in turn if it runs over
+
+
+@dataclass(frozen=True)
+class Layout:
+    document: Any  # a weasyprint.Document
+    pictures: dict[str, Picture]  # the plots that it shows, by name
+
+
+def pdf(report: Report, presentation: Presentation) -> bytes:
+    laid_out = layout(report, presentation)
+    return write(
+        laid_out, {name: plots.image(report, name, presentation, "png") for name in laid_out.pictures}
+    )
+
+
+def prepare(presentation: Presentation) -> None:
+    """The work that needs no report, for a process that is waiting for one."""
+    engine()
+    templates = environment(presentation)
+    with explaining_faults(presentation):
+        for name in templates.list_templates(["html", "css"]):
+            if name.startswith(("print", "body", "parts", "sections/", "style/", "words/")):
+                templates.get_template(name)
+
+
+def layout(report: Report, presentation: Presentation) -> Layout:
+    with _no_garbage_collection():
+        whole = _paginate(report, presentation, 1.0)
+        if _page_one_fits(whole):
+            return whole
+        fitting = (s for s in SCALES if _page_one_fits(_paginate(report, presentation, s, only_summary=True)))
+        return _paginate(report, presentation, next(fitting, SCALES[-1]))
+
+
+def write(laid_out: Layout, images: Mapping[str, bytes]) -> bytes:
+    """`images` has a PNG for each of `laid_out.pictures`."""
+    for name, picture in laid_out.pictures.items():
+        picture.png = images[name]
+    with _no_garbage_collection():
+        return laid_out.document.write_pdf()
+
+
+def _paginate(report: Report, presentation: Presentation, scale: float, only_summary: bool = False) -> Layout:
+    weasyprint = engine()
+    sizes = plots.sizes(report)
+    pictures: dict[str, Picture] = {}
+
+    def image_source(name: str) -> str:
+        pictures[name] = Picture(name, sizes[name])
+        return f"plot:{name}"
+
+    text = html.fill("print.html", report, presentation, image_source, scale=scale, only_summary=only_summary)
+    fonts = {f"font:{name}": (files("regreport.templates") / "fonts" / name).read_bytes() for name in FONTS}
+    try:
+        document = weasyprint.HTML(string=text, url_fetcher=fetcher(fonts)).render(
+            cache={f"plot:{name}": picture for name, picture in pictures.items()}
+        )
+    except weasyprint.urls.FatalURLFetchingError as error:
+        raise RegreportError(
+            f"{error}: a PDF loads nothing from files or the network. Put it in the template as a data: URL."
+        ) from None
+    return Layout(document, pictures)
+
+
+def _page_one_fits(laid_out: Layout) -> bool:
+    return not any("end-of-page-one" in page.anchors for page in laid_out.document.pages[1:])
+
+
+@contextmanager
+def _no_garbage_collection() -> Iterator[None]:
+    """Layout makes a great many objects that all stay alive, so looking for garbage only costs time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
