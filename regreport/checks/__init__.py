@@ -1,0 +1,71 @@
+"""The assumption checks. Each is one function from the shared `Evidence` to a `Check`."""
+
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from regreport.arrays import Floats
+from regreport.checks.classes import class_counts, equal_covariance, events_per_parameter
+from regreport.checks.collinearity import multicollinearity
+from regreport.checks.evidence import Evidence
+from regreport.checks.independence import independence
+from regreport.checks.influence import influence
+from regreport.checks.linearity import linearity
+from regreport.checks.normality import normality
+from regreport.checks.probabilities import binned_residuals, calibration
+from regreport.checks.variance import homoscedasticity
+from regreport.errors import CannotRun
+from regreport.inference.fitted import Fitted
+from regreport.records.checks import Check
+
+CheckFunction = Callable[[Evidence], Check]
+
+LINEAR: list[CheckFunction] = [
+    linearity,
+    independence,
+    homoscedasticity,
+    normality,
+    multicollinearity,
+    influence,
+]
+CLASSES: list[CheckFunction] = [
+    linearity,
+    binned_residuals,
+    calibration,
+    independence,
+    multicollinearity,
+    influence,
+    events_per_parameter,
+    equal_covariance,
+]
+# These describe the rows at hand. The others infer, and with little data their silence means nothing.
+DESCRIPTIVE = {multicollinearity, influence, events_per_parameter}
+LEAST_DF = 20
+LEAST_EVENTS = 10
+
+
+def run_checks(
+    fitted: Fitted, held_out: Floats | None, lda_log_loss: float | None = None
+) -> dict[str, Check]:
+    """Every check that applies to the family, by name.
+
+    Args:
+        fitted: The model to check.
+        held_out: For classes, (rows, classes) held-out probabilities, NaN where a row has none.
+        lda_log_loss: The held-out log loss of discriminant analysis, only if that is the model that predicts.
+    """
+    evidence = Evidence(fitted, held_out, lda_log_loss)
+    return {check.__name__: _run(check, evidence) for check in (LINEAR if fitted.is_linear else CLASSES)}
+
+
+def _run(check: CheckFunction, evidence: Evidence) -> Check:
+    try:
+        result = check(evidence)
+    except CannotRun as stop:
+        return Check("not_judged", stop.reason)
+    if result.verdict == "ok" and check not in DESCRIPTIVE:
+        if evidence.fitted.df_resid < LEAST_DF:
+            return replace(result, verdict="not_judged", reason="too_few_rows")
+        if not evidence.fitted.is_linear and class_counts(evidence.fitted).min() < LEAST_EVENTS:
+            return replace(result, verdict="not_judged", reason="too_few_events")
+    return result

@@ -1,0 +1,107 @@
+"""Can the terms' effects be told apart?"""
+
+from dataclasses import replace as replace_field
+
+import numpy as np
+from msgspec.structs import replace
+
+from regreport.arrays import Floats, Ints
+from regreport.checks.evidence import Evidence, error
+from regreport.checks.verdicts import Limits, flagged
+from regreport.design.aliasing import triangular_factor
+from regreport.design.matrix import Design
+from regreport.errors import CannotRun
+from regreport.inference.fitted import NO_ROWS, Fitted, fit
+from regreport.records.checks import Check, Remedy
+
+INFLATION = Limits(5.0, 10.0)
+
+
+def multicollinearity(evidence: Evidence) -> Check:
+    fitted, design = evidence.fitted, evidence.fitted.design
+    if not design.terms:
+        raise CannotRun("no_predictors")
+    triangle = _triangle(fitted)
+    judged, condition = _lowest_terms(design, triangle)
+    if any(term.degree > 1 for term in design.terms):
+        raw = np.linalg.solve(_uncentring(design)[1:, 1:].T, triangle[1:, 1:].T).T
+        gvif = _gvif(raw, design.owner[1:])[0]
+    else:
+        widths = np.bincount(design.owner[1:])
+        gvif = {index: value ** widths[index] for index, value in judged.items()}
+    ranked = sorted(judged, key=lambda index: -judged[index])
+    largest = judged[ranked[0]]
+    verdict = INFLATION.grade(largest)
+    return Check(
+        verdict,
+        "one_term" if len(judged) == 1 else "",
+        size={"largest": largest, "condition_number": condition},
+        columns=[design.names[i] for i in ranked if judged[i] >= INFLATION.caution],
+        remedy=_drop(fitted, ranked[0], largest) if flagged(verdict) else None,
+        vif={name: float(gvif[index]) for index, name in enumerate(design.names)},
+        vif_per_df={name: judged.get(index) for index, name in enumerate(design.names)},
+    )
+
+
+def _triangle(fitted: Fitted) -> Floats:
+    """The fit's own where it has one per column, as in car::vif. Separation would make its weights absurd."""
+    if len(fitted.weights) == 1 and not fitted.firth:
+        return fitted.triangle
+    return triangular_factor(fitted.design, fitted.data, fitted.response * 1.0, NO_ROWS)[:-1, :-1]
+
+
+def _lowest_terms(design: Design, triangle: Floats) -> tuple[dict[int, float], float]:
+    """GVIF ** (1 / df) among the terms that are no power or product of others, and their condition number."""
+    lowest = np.append(~design.needs.any(axis=1), False)[design.owner]
+    owners = design.owner[lowest]
+    gvif, scaled = _gvif(triangle[1:, lowest], owners)  # without its first row, the factor is centred
+    widths = np.bincount(owners)
+    return {i: value ** (1 / int(widths[i])) for i, value in gvif.items()}, float(np.linalg.cond(scaled))
+
+
+def _gvif(factor: Floats, owners: Ints) -> tuple[dict[int, float], Floats]:
+    """Fox and Monette's (1992), from F with F'F the centred cross products; and F with unit columns.
+
+    It is det(C[term]) * det(inverse(C)[term]) for the correlations C, found without ever forming C.
+    """
+    factor = factor / np.linalg.norm(factor, axis=0)
+    if factor.shape[0] > factor.shape[1] or np.tril(factor, -1).any():
+        factor = np.linalg.qr(factor, mode="r")
+    inverse = np.linalg.inv(factor)
+    values = {}
+    for index in np.unique(owners).tolist():
+        own = np.flatnonzero(owners == index)
+        log = _log_volume(factor[:, own]) + _log_volume(inverse[own].T)
+        values[index] = max(float(np.exp(min(log, 700.0))), 1.0)
+    return values, factor
+
+
+def _log_volume(columns: Floats) -> float:
+    """log det(columns' columns)."""
+    if columns.shape[1] == 1:
+        return float(np.log(columns[:, 0] @ columns[:, 0]))
+    return 2 * float(np.log(np.abs(np.diag(np.linalg.qr(columns, mode="r")))).sum())
+
+
+def _uncentring(design: Design) -> Floats:
+    """Like `to_raw`, but leaving the columns scaled: a VIF ignores units, and these cannot overflow."""
+    products = tuple(
+        tuple(replace(f, centre=f.centre / f.scale, scale=1.0) for f in factors)
+        for factors in design.products
+    )
+    return replace_field(design, products=products).to_raw()
+
+
+def _drop(fitted: Fitted, term: int, largest: float) -> Remedy:
+    design = fitted.design
+    kept = ~design.needs[:, term]
+    kept[term] = False
+    refit = fit(fitted.data, design.with_terms(kept), fitted.log_target)
+    after = max(_lowest_terms(refit.design, _triangle(refit))[0].values()) if refit.design.terms else 1.0
+    return Remedy(
+        "drop_term",
+        {"largest": largest, "error": error(fitted)},
+        {"largest": after, "error": error(refit)},
+        helped=after < INFLATION.caution,
+        columns=[design.names[term]],
+    )

@@ -1,0 +1,124 @@
+"""What several checks share, computed once."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtri
+
+from regreport.arrays import Floats, Ints
+from regreport.checks.bins import largest, smooth
+from regreport.checks.residuals import Residuals, all_residuals
+from regreport.checks.survey import Survey, survey
+from regreport.checks.verdicts import Limits
+from regreport.errors import CannotRun
+from regreport.inference.fitted import Fitted, fit
+from regreport.inference.points import MAX_POINTS, sample_rows
+from regreport.inference.robust import FULL_LEVERAGE
+from regreport.losses.quadratic import PERFECT_FIT
+from regreport.records.plots import Mark, Panel
+
+COOKS_DISTANCE = Limits(0.5, 1.0)
+MAX_MARKS = 3
+EXTREME_POINTS = 20
+
+
+@dataclass(frozen=True)
+class View:
+    """One set of residuals, with its row-wise diagnostics."""
+
+    residuals: Residuals
+    survey: Survey
+
+    @cached_property
+    def standardised(self) -> Floats:
+        """(rows,); zero for a row that alone decides a coefficient, and so always fits."""
+        variances = 1 - self.survey.leverage
+        variances[variances < 1 - FULL_LEVERAGE] = np.inf
+        if self.residuals.variances is not None:
+            variances *= self.residuals.variances
+        return np.divide(self.residuals.values, np.sqrt(variances, out=variances), out=variances)
+
+    def cooks_distance(self, rows: Ints | slice) -> Floats:
+        leverage = np.minimum(self.survey.leverage[rows], FULL_LEVERAGE)
+        return self.standardised[rows] ** 2 * (leverage / (1 - leverage)) / self.residuals.fitted.design.width
+
+    @cached_property
+    def influential(self) -> Ints:
+        """Positions of the largest Cook's distances, worst first."""
+        return largest(self.cooks_distance(slice(None)), EXTREME_POINTS)
+
+    @cached_property
+    def outlying(self) -> Ints:
+        return largest(np.abs(self.standardised), EXTREME_POINTS)
+
+    @cached_property
+    def wild(self) -> Ints:
+        """Rows further out than the worst of this many normal errors should be."""
+        limit = -ndtri(0.025 / len(self.standardised))
+        return self.outlying[np.abs(self.standardised[self.outlying]) > limit]
+
+    @cached_property
+    def marked(self) -> Ints:
+        """The rows to label."""
+        strong = self.cooks_distance(self.influential) >= COOKS_DISTANCE.caution
+        rows = dict.fromkeys([*self.influential[strong], *self.wild])
+        return np.array(list(rows)[:MAX_MARKS], dtype=np.int64)
+
+    def shown(self, limit: int = MAX_POINTS) -> Ints:
+        """The rows of a scatter plot: a sample that keeps the extremes."""
+        count = len(self.standardised)
+        if count <= limit:
+            return np.arange(count)
+        extremes = np.append(self.outlying, self.influential)
+        return np.union1d(sample_rows(count, limit - len(extremes)), extremes)
+
+    def marks(self, x: Floats, y: Floats, rows: Ints, unit: float = 1.0) -> list[Mark]:
+        numbers = self.residuals.fitted.data.row_numbers
+        return [Mark(int(numbers[i]), float(x[i]), float(y[i] * unit)) for i in rows if not np.isnan(x[i])]
+
+    def against(self, x: Floats, name: str = "", limit: int = MAX_POINTS) -> Panel:
+        """Residuals against x, with a smooth. Those of a class take two values, so points would not help."""
+        residuals = self.residuals
+        if residuals.variances is not None:
+            return Panel(name, curve=smooth(x, residuals.values, residuals.variances))
+        rows, y = self.shown(limit), residuals.fitted.residuals
+        sampled, rows = len(rows) < len(x), rows[~np.isnan(x[rows])]
+        curve = smooth(x, y, residuals.fitted.scale)
+        marks = self.marks(x, y, self.marked)
+        return Panel(name, (x[rows] * 1.0).tolist(), y[rows].tolist(), sampled, curve, marks=marks)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    fitted: Fitted
+    held_out: Floats | None = None  # (rows, classes)
+    lda_log_loss: float | None = None  # held out, if discriminant analysis is the model that predicts
+    shared: dict[str, Any] = field(default_factory=dict)  # refits that more than one check reports
+
+    @cached_property
+    def views(self) -> list[View]:
+        """One, or with more than two classes one for each."""
+        if self.fitted.is_linear and self.fitted.deviance <= PERFECT_FIT * self._total_squares:
+            raise CannotRun("perfect_fit")
+        if self.fitted.df_resid < 2:
+            raise CannotRun("too_few_rows")
+        return [View(residuals, survey(residuals)) for residuals in all_residuals(self.fitted)]
+
+    @cached_property
+    def logged(self) -> Fitted | None:
+        """The same terms for the log of the target, where that is possible and not done already."""
+        fitted = self.fitted
+        if not fitted.is_linear or fitted.log_target or fitted.response.min() <= 0:
+            return None
+        return fit(fitted.data, fitted.design, log_target=True)
+
+    @cached_property
+    def _total_squares(self) -> float:
+        return float(self.fitted.response.var()) * self.fitted.rows
+
+
+def error(fitted: Fitted) -> float:
+    """The residual standard deviation, or for classes the log loss."""
+    return fitted.scale**0.5 if fitted.is_linear else fitted.deviance / (2 * fitted.rows)

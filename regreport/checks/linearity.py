@@ -1,0 +1,72 @@
+"""Is the shape right: straight lines, or for classes straight lines in the log-odds?"""
+
+import numpy as np
+
+from regreport.checks.bins import commonest, totals
+from regreport.checks.evidence import Evidence, View
+from regreport.checks.shape import most_bent, reshaped
+from regreport.checks.verdicts import flagged
+from regreport.data.dataset import Column
+from regreport.design.matrix import transformed
+from regreport.errors import CannotRun
+from regreport.inference.scores import Z95
+from regreport.records.checks import Check, Test
+from regreport.records.plots import Groups, Panel
+
+MAX_PANELS = 12
+PANEL_POINTS = 250
+
+
+def linearity(evidence: Evidence) -> Check:
+    if evidence.fitted.design.width == 1 and not evidence.views[0].survey.bends:
+        raise CannotRun("no_predictors")
+    view, departure = most_bent(evidence)
+    found = view.survey
+    tests = {"reset": Test(found.reset.statistic, found.reset.p_value)} if found.reset else {}
+    if departure.curvature:
+        tests["curvature"] = departure.curvature
+    verdict, reason = departure.verdict, departure.reason
+    if not tests:
+        verdict, reason = "not_judged", "nothing_to_curve" if evidence.fitted.df_resid > 2 else "too_few_rows"
+    plots = {}
+    if evidence.fitted.is_linear and evidence.fitted.design.width > 1:
+        plots["residuals_fitted"] = view.against(view.residuals.index)
+    bent = [bend.variable.name for bend in departure.bends]
+    return Check(
+        verdict,
+        reason,
+        tests,
+        size={"share": departure.share, "p_value": departure.p_value} if tests else {},
+        columns=bent,
+        remedy=change.remedy if flagged(verdict) and (change := reshaped(evidence)) else None,
+        plots=plots,
+        panels=_panels(view, bent),
+        outcome=view.residuals.label,
+    )
+
+
+def _panels(view: View, bent: list[str]) -> list[Panel]:
+    """The curved predictors, then the model's other numbers, then its labels."""
+    fitted = view.residuals.fitted
+    columns = fitted.data.columns
+    numbers = [v for v in view.survey.variables if v.inside or v.name in bent]
+    numbers.sort(key=lambda variable: variable.name not in bent)
+    panels = [
+        view.against(transformed(columns[v.factor.column].values, v.factor.transform), v.name, PANEL_POINTS)
+        for v in numbers[:MAX_PANELS]
+    ]
+    # A label's own term makes its mean residuals zero, so it earns a panel only where there is room.
+    used = dict.fromkeys(part.column for term in fitted.design.terms for part in term.parts)
+    labels = [columns[name] for name in used if columns[name].levels is not None]
+    return panels + [_by_level(view, column) for column in labels[: MAX_PANELS - len(panels)]]
+
+
+def _by_level(view: View, column: Column) -> Panel:
+    residuals, levels = view.residuals, column.levels or ()
+    variances = residuals.values**2 if residuals.variances is None else residuals.variances
+    sums = totals(column.values, len(levels), residuals.values, variances)
+    shown = commonest(sums[0])
+    counts, total, variance = sums[:, shown]
+    middle, half = residuals.unit * total / counts, residuals.unit * Z95 * np.sqrt(variance) / counts
+    ranges = middle.tolist(), (middle - half).tolist(), (middle + half).tolist()
+    return Panel(column.name, groups=Groups([levels[i] for i in shown], counts.astype(int).tolist(), *ranges))

@@ -1,0 +1,132 @@
+"""Do the errors follow a bell curve? With many rows, that matters only to prediction intervals."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import betaincinv, chdtrc, ndtr, ndtri
+
+from regreport.arrays import Floats
+from regreport.checks import shapiro
+from regreport.checks.bins import VECTOR_WIDTH
+from regreport.checks.evidence import Evidence, View
+from regreport.checks.verdicts import SEVERITY, Limits, flagged
+from regreport.design.matrix import row_blocks
+from regreport.errors import CannotRun
+from regreport.inference.fitted import fit
+from regreport.inference.points import MAX_POINTS
+from regreport.inference.scores import Z95
+from regreport.records.checks import Check, Remedy, Test, Verdict
+from regreport.records.plots import Curve, Mark, Panel
+
+SKEWNESS = Limits(0.5, 1.5)
+HEAVY_TAILS = Limits(1.5, 7.0)  # excess kurtosis
+SHORT_TAILS = Limits(1.4, np.inf)  # flatter than a uniform distribution: two humps
+ENVELOPE_POINTS = 60
+MAX_OUTLIERS = 5
+
+
+class Shape(NamedTuple):
+    skewness: float
+    kurtosis: float  # in excess of the normal's
+
+    def judge(self, p_value: float) -> tuple[Verdict, str]:
+        grades = {
+            "right_skew" if self.skewness > 0 else "left_skew": SKEWNESS.grade(abs(self.skewness), p_value),
+            "heavy_tails": HEAVY_TAILS.grade(self.kurtosis, p_value),
+            "short_tails": SHORT_TAILS.grade(-self.kurtosis, p_value),
+        }
+        reason = max(grades, key=lambda key: SEVERITY[grades[key]])
+        return grades[reason], reason if flagged(grades[reason]) else ""
+
+    @property
+    def severity(self) -> float:
+        """1 where a caution begins."""
+        flat = -self.kurtosis / SHORT_TAILS.caution
+        return max(abs(self.skewness) / SKEWNESS.caution, self.kurtosis / HEAVY_TAILS.caution, flat)
+
+
+def normality(evidence: Evidence) -> Check:
+    (view,) = evidence.views
+    values = view.residuals.values
+    n, shape = len(values), shape_of(values)
+    statistic = n / 6 * (shape.skewness**2 + shape.kurtosis**2 / 4)
+    tests = {"jarque_bera": Test(statistic, float(chdtrc(2, statistic)))}
+    if n <= shapiro.MAX_ROWS:
+        tests = {"shapiro_wilk": shapiro.shapiro_wilk(np.sort(values))} | tests
+    p_value = next(iter(tests.values())).p_value or 0.0
+    verdict, reason = shape.judge(p_value)
+
+    ordered = np.sort(view.standardised)
+    below, above = np.searchsorted(ordered, -Z95) / n, 1 - np.searchsorted(ordered, Z95) / n
+    size = shape._asdict() | {"below": float(below), "above": float(above), "p_value": p_value}
+    remedy = None
+    if flagged(verdict):
+        remedy = _refit_remedy(evidence, view, shape) or _quantile_remedy(ordered, view.residuals.unit)
+    rows = remedy.rows if remedy else []
+    reason = "outliers" if rows else reason
+    return Check(verdict, reason, tests, size, remedy=remedy, plots={"qq": _qq(view, ordered)}, rows=rows)
+
+
+def shape_of(values: Floats) -> Shape:
+    """Of residuals, whose mean is zero."""
+    spread = float(np.sqrt(values @ values / len(values))) or 1.0
+    third = fourth = 0.0
+    for rows in row_blocks(len(values), VECTOR_WIDTH):
+        scores = values[rows] / spread
+        squares = scores * scores
+        third, fourth = third + squares @ scores, fourth + squares @ squares
+    return Shape(float(third / len(values)), float(fourth / len(values) - 3))
+
+
+def _refit_remedy(evidence: Evidence, view: View, before: Shape) -> Remedy | None:
+    """A log target or leaving out a few wild rows, whichever cures more, if either cures most of it."""
+    fitted = evidence.fitted
+    cures: list[tuple[Shape, str, list[int]]] = []
+    if before.skewness > 0 and evidence.logged is not None:
+        after = shape_of(evidence.logged.residuals)
+        if after.severity < max(1.0, before.severity / 2):
+            cures.append((after, "log_target", []))
+    if 0 < len(view.wild) <= MAX_OUTLIERS:
+        with suppress(CannotRun):
+            refit = fit(fitted.data, fitted.design, fitted.log_target, without=view.wild)
+            after = shape_of(np.delete(refit.residuals, view.wild))
+            if after.severity < 1:
+                cures.append((after, "without_rows", fitted.data.row_numbers[view.wild].tolist()))
+    if not cures:
+        return None
+    # Of two full cures, the first keeps every row.
+    after, kind, rows = min(cures, key=lambda cure: max(cure[0].severity, 1.0))
+    return Remedy(kind, before._asdict(), after._asdict(), helped=True, rows=rows)
+
+
+def _quantile_remedy(ordered: Floats, unit: float) -> Remedy:
+    """The range of 95% of the errors, from the residuals themselves instead of the bell curve."""
+    tail = int(0.025 * len(ordered))
+    low, high = float(ordered[tail] * unit), float(ordered[-1 - tail] * unit)
+    return Remedy(
+        "error_quantiles", {"low": -Z95 * unit, "high": Z95 * unit}, {"low": low, "high": high}, True
+    )
+
+
+def _qq(view: View, ordered: Floats) -> Panel:
+    n = len(ordered)
+
+    def quantile(ranks: np.ndarray) -> Floats:
+        return ndtri((ranks + 0.5) / n)
+
+    def spaced(count: int) -> np.ndarray:
+        """Ranks at even steps along the x axis, which crowd into the tails."""
+        edge = -quantile(np.array(0))
+        return np.unique(np.rint(ndtr(np.linspace(-edge, edge, count)) * n - 0.5).astype(np.int64))
+
+    ranks = np.arange(n) if n <= MAX_POINTS else spaced(MAX_POINTS)
+    at = spaced(ENVELOPE_POINTS)
+    line = quantile(at).tolist()
+    low, high = (ndtri(betaincinv(at + 1, n - at, share)).tolist() for share in (0.025, 0.975))
+    marked = view.standardised[view.marked]
+    numbers = view.residuals.fitted.data.row_numbers[view.marked]
+    places = quantile(np.searchsorted(ordered, marked))
+    marks = [Mark(*mark) for mark in zip(numbers.tolist(), places.tolist(), marked.tolist(), strict=True)]
+    curve = Curve(line, line, low, high)
+    return Panel("", quantile(ranks).tolist(), ordered[ranks].tolist(), len(ranks) < n, curve, marks=marks)

@@ -1,0 +1,118 @@
+"""Do a classifier's probabilities match how often things happen: on its own rows, and on unseen ones?"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import chdtrc, expit, logit, ndtr
+
+from regreport.arrays import Bools, Floats
+from regreport.checks.bins import bin_codes, equal_bins, totals
+from regreport.checks.evidence import Evidence
+from regreport.checks.residuals import Residuals, all_residuals
+from regreport.checks.shape import DEVIANCE_SHARE, reshaped
+from regreport.checks.verdicts import SEVERITY, Limits, among, flagged
+from regreport.errors import CannotRun
+from regreport.inference.scores import Z95, calibration_bins, calibration_slope, pooled_events
+from regreport.records.checks import Check, Remedy, Test, Verdict
+from regreport.records.plots import Curve, Panel
+
+MAX_BINS = 20
+LEAST_BIN_VARIANCE = 4.0  # about as many expected events; with fewer a bin's mean is far from normal
+SLOPE_FACTOR = Limits(1.25, 1.6)  # either way from 1
+
+
+class Binned(NamedTuple):
+    verdict: Verdict
+    test: Test
+    size: dict[str, float | None]
+    panel: Panel
+    outcome: str | None
+
+
+def binned_residuals(evidence: Evidence) -> Check:
+    if evidence.fitted.design.width == 1:
+        raise CannotRun("no_predictors")
+    found = _worst_bins([view.residuals for view in evidence.views])
+    if found is None:
+        raise CannotRun("separation" if evidence.fitted.firth else "too_few_bins")
+    remedy = None
+    if flagged(found.verdict) and (change := reshaped(evidence)):
+        after = _worst_bins(all_residuals(change.refit.fitted))
+        helped = after is None or not flagged(after.verdict)
+        remedy = Remedy(
+            change.remedy.kind, found.size, after.size if after else {}, helped, change.remedy.columns
+        )
+    tests, plots = {"hosmer_lemeshow": found.test}, {"binned_residuals": found.panel}
+    return Check(found.verdict, "", tests, found.size, remedy=remedy, plots=plots, outcome=found.outcome)
+
+
+def _worst_bins(classes: list[Residuals]) -> Binned | None:
+    found = filter(None, (_binned(residuals, len(classes)) for residuals in classes))
+    return max(found, key=lambda one: (SEVERITY[one.verdict], one.size["share"]), default=None)
+
+
+def _binned(residuals: Residuals, classes: int) -> Binned | None:
+    """Hosmer and Lemeshow's test, in bins of equal information so that it holds for rare events too."""
+    assert residuals.variances is not None
+    sample, information = residuals.sample, float(residuals.variances.sum())
+    wanted = int(min(MAX_BINS, information / LEAST_BIN_VARIANCE))
+    edges = equal_bins(residuals.index[sample], max(wanted, 1), residuals.variances[sample])
+    chances = residuals.fitted.probabilities[:, residuals.outcome]
+    sums = totals(
+        bin_codes(residuals.index, edges), len(edges) + 1, chances, residuals.values, residuals.variances
+    )
+    counts, expected, excess, variance = sums[:, sums[0] > 0]
+    if len(counts) < 3:
+        return None
+    scores, gaps = excess / np.sqrt(variance), excess / counts
+    statistic, df = float(scores @ scores), len(counts) - 2
+    test = Test(statistic, float(chdtrc(df, statistic)))
+    share, p_value = (
+        min(max(statistic - df, 0.0) / residuals.deviance, 1.0),
+        among(test.p_value or 0.0, classes),
+    )
+    size: dict[str, float | None] = {
+        "share": share,
+        "gap": float(abs(gaps[np.argmax(np.abs(scores))])),
+        "outside": int((np.abs(scores) > Z95).sum()),
+        "bins": len(counts),
+        "p_value": p_value,
+    }
+    x, half = (expected / counts).tolist(), Z95 * np.sqrt(variance) / counts
+    panel = Panel("", x, gaps.tolist(), curve=Curve(x, [0.0] * len(x), (-half).tolist(), half.tolist()))
+    return Binned(DEVIANCE_SHARE.grade(share, p_value), test, size, panel, residuals.label)
+
+
+def calibration(evidence: Evidence) -> Check:
+    fitted = evidence.fitted
+    if fitted.design.width == 1:
+        raise CannotRun("no_predictors")
+    if evidence.held_out is None or np.isnan(evidence.held_out[:, 0]).all():
+        raise CannotRun("no_held_out")
+    events, chances = pooled_events(fitted.response, evidence.held_out)
+    plots = {"check_calibration": calibration_bins(events, chances)}
+    slope, error = calibration_slope(events, chances)
+    if slope is None or not error:
+        return Check("not_judged", "separation" if fitted.firth else "flat_probabilities", plots=plots)
+    if len(fitted.weights) > 1:
+        error *= 2**0.5  # a row's classes are pooled, and a wrong guess counts against two of them
+    test = Test((slope - 1) / error, float(2 * ndtr(-abs(slope - 1) / error)))
+    verdict = SLOPE_FACTOR.grade(max(slope, 1 / max(slope, 1e-9)), test.p_value or 0.0)
+    size = {"slope": slope, "low": slope - Z95 * error, "high": slope + Z95 * error, "p_value": test.p_value}
+    if not flagged(verdict):
+        return Check(verdict, "", {"calibration_slope": test}, size, plots=plots)
+    reason, remedy = "overconfident" if slope < 1 else "underconfident", _rescale(events, chances, slope)
+    return Check(verdict, reason, {"calibration_slope": test}, size, remedy=remedy, plots=plots)
+
+
+def _rescale(events: Bools, chances: Floats, slope: float) -> Remedy:
+    """Multiply the log-odds by the slope, and shift them so that the overall rate is still right."""
+    log_odds = max(slope, 0.0) * logit(np.clip(chances, 1e-9, 1 - 1e-9))
+    for _ in range(20):
+        rescaled = expit(log_odds)
+        step = (events.sum() - rescaled.sum()) / max(rescaled @ (1 - rescaled), 1e-9)
+        if abs(step) < 1e-6:
+            break
+        log_odds += np.clip(step, -1, 1)
+    before, after = (float(np.mean((events - forecast) ** 2)) for forecast in (chances, rescaled))
+    return Remedy("rescale", {"brier": before}, {"brier": after, "factor": max(slope, 0.0)}, after < before)

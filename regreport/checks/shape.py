@@ -1,0 +1,147 @@
+"""How far a model's shape is from the data's, and the refit that comes closest."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from regreport.checks.evidence import Evidence, View, error
+from regreport.checks.residuals import Residuals
+from regreport.checks.survey import Bend
+from regreport.checks.verdicts import SEVERITY, Limits, among, flagged, worst
+from regreport.design.encode import encode
+from regreport.design.terms import Part, Term
+from regreport.errors import CannotRun
+from regreport.inference.fitted import Fitted, fit
+from regreport.records.checks import Remedy, Test, Verdict
+
+VARIANCE_SHARE = Limits(0.02, 0.10)
+DEVIANCE_SHARE = Limits(0.01, 0.05)  # a yes or no holds less information than a number
+MAX_CURVED = 3
+MAX_INTERACTING = 8  # the strongest terms, whose pairs are looked at
+MAX_INTERACTION_WIDTH = 30
+
+
+class Departure(NamedTuple):
+    verdict: Verdict
+    reason: str  # curve: in the predictors `bends`; shape: only in the fitted values as a whole
+    share: float
+    p_value: float
+    bends: list[Bend]  # largest first
+    curvature: Test | None  # of the most curved predictor, allowing for that choice
+
+
+class Change(NamedTuple):
+    remedy: Remedy
+    refit: Evidence
+
+
+def most_bent(evidence: Evidence) -> tuple[View, Departure]:
+    judged = [(view, _departure(view, len(evidence.views))) for view in evidence.views]
+    return max(judged, key=lambda pair: (SEVERITY[pair[1].verdict], pair[1].share))
+
+
+def reshaped(evidence: Evidence) -> Change | None:
+    """The first refit that removes most of a departure, or else the one that removes the most."""
+    if "reshaped" not in evidence.shared:
+        evidence.shared["reshaped"] = _best_change(evidence)
+    return evidence.shared["reshaped"]
+
+
+def _best_change(evidence: Evidence) -> Change | None:
+    view, before = most_bent(evidence)
+    changes = []
+    with suppress(CannotRun):  # a refit that has no rows to spare
+        for kind, names, refit in _refits(evidence, view, before):
+            try:
+                after = most_bent(refit)[1]
+            except CannotRun as stop:
+                if stop.reason != "perfect_fit":
+                    continue
+                after = Departure("ok", "", 0.0, 1.0, [], None)
+            # A share of a smaller residual is a smaller fault. On the log scale sizes cannot be compared.
+            left = after.share * (
+                1 if kind == "log_target" else refit.fitted.deviance / evidence.fitted.deviance
+            )
+            helped = not flagged(after.verdict) or left < before.share / 2
+            remedy = Remedy(kind, _measures(before, evidence), _measures(after, refit), helped, names)
+            changes.append((not helped, left, Change(remedy, refit)))
+            if helped:
+                break
+    return min(changes, key=lambda change: change[:2])[2] if changes else None
+
+
+def _departure(view: View, views: int) -> Departure:
+    found = view.survey
+    limits = VARIANCE_SHARE if view.residuals.outcome is None else DEVIANCE_SHARE
+
+    def allowed(bend: Bend) -> float:
+        return among(bend.gain.p_value, found.screened * views)
+
+    bends = sorted(found.bends, key=lambda bend: (bend.gain.p_value, -bend.gain.share))
+    bent = [bend for bend in bends if flagged(limits.grade(bend.gain.share, allowed(bend)))]
+    options = [(bend.gain.share, allowed(bend)) for bend in bends[:1]]
+    options += [(found.reset.share, among(found.reset.p_value, views))] if found.reset else []
+    verdict = worst("ok", *(limits.grade(*option) for option in options))
+    share, p_value = max((o for o in options if limits.grade(*o) == verdict), default=(0.0, 1.0))
+    reason = "curve" if bent else "shape" if flagged(verdict) else ""
+    curvature = Test(bends[0].gain.statistic, allowed(bends[0])) if bends else None
+    return Departure(verdict, reason, share, p_value, bent, curvature)
+
+
+def _measures(departure: Departure, evidence: Evidence) -> dict[str, float | None]:
+    return {"share": departure.share, "p_value": departure.p_value, "error": error(evidence.fitted)}
+
+
+def _refits(evidence: Evidence, view: View, before: Departure) -> Iterator[tuple[str, list[str], Evidence]]:
+    fitted = evidence.fitted
+    bends = before.bends[:MAX_CURVED]
+    if bends:
+        yield "curved_terms", *_with_terms(fitted, [term for bend in bends for term in _powers(bend)])
+    if evidence.logged is not None:
+        yield "log_target", [], Evidence(evidence.logged)
+    if product := _best_product(view.residuals):
+        yield "interaction", *_with_terms(fitted, [product])
+    if not bends and view.survey.bends:
+        yield (
+            "curved_terms",
+            *_with_terms(fitted, _powers(max(view.survey.bends, key=lambda b: b.gain.share))),
+        )
+
+
+def _powers(bend: Bend) -> list[Term]:
+    factor, highest = bend.variable.factor, bend.variable.powers[0 if bend.first_power_suffices else 1]
+    return [Term((Part(factor.column, factor.transform, power),)) for power in range(1, highest + 1)]
+
+
+def _with_terms(fitted: Fitted, terms: list[Term]) -> tuple[list[str], Evidence]:
+    added = [term for term in terms if term not in fitted.design.terms]
+    design = encode([*fitted.design.terms, *added], fitted.data.columns)
+    return [term.name for term in added], Evidence(fit(fitted.data, design, fitted.log_target))
+
+
+def _best_product(residuals: Residuals) -> Term | None:
+    """The pair of strong terms whose joint contribution to the fit best matches the residuals."""
+    design, sample = residuals.fitted.design, residuals.sample[:: 1 + residuals.fitted.design.width // 100]
+    outputs = residuals.fitted.weights
+    weights = outputs[np.argmax(np.abs(outputs[:, 1:]).sum(axis=1))]
+    matrix = design.matrix(residuals.fitted.data.columns, sample, len(sample))
+    plain = [index for index, term in enumerate(design.terms) if term.degree == 1]
+    parts = {index: matrix[:, design.owner == index] @ weights[design.owner == index] for index in plain}
+    strongest = sorted(sorted(plain, key=lambda index: -parts[index].std())[:MAX_INTERACTING])
+    centred = {index: (parts[index] - parts[index].mean()) / residuals.unit for index in strongest}
+    present = {frozenset(term.parts) for term in design.terms}
+    widths, values = np.bincount(design.owner + 1)[1:], residuals.values[sample]
+
+    best, best_match = None, 0.0
+    for first, second in combinations(strongest, 2):
+        term = Term(design.terms[first].parts + design.terms[second].parts)
+        if frozenset(term.parts) in present or widths[first] * widths[second] > MAX_INTERACTION_WIDTH:
+            continue
+        product = centred[first] * centred[second]
+        match = abs(product @ values) / (np.linalg.norm(product) or 1.0)
+        if match > best_match:
+            best, best_match = term, match
+    return best

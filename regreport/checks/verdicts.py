@@ -1,0 +1,35 @@
+"""From the size of a departure, and its p-value, to a verdict."""
+
+from typing import NamedTuple
+
+from regreport.records.checks import Verdict
+
+CAUTION_LEVEL = 0.01
+PROBLEM_LEVEL = 0.001
+SEVERITY: dict[Verdict, int] = {"not_judged": 0, "ok": 0, "caution": 1, "problem": 2}
+
+
+class Limits(NamedTuple):
+    """The sizes from which a departure deserves a caution, and from which it is a problem."""
+
+    caution: float
+    problem: float
+
+    def grade(self, size: float, p_value: float = 0.0) -> Verdict:
+        """Both must speak: many rows make trifles significant, and few rows make accidents large."""
+        if size >= self.problem and p_value < PROBLEM_LEVEL:
+            return "problem"
+        return "caution" if size >= self.caution and p_value < CAUTION_LEVEL else "ok"
+
+
+def worst(*verdicts: Verdict) -> Verdict:
+    return max(verdicts, key=SEVERITY.__getitem__)
+
+
+def flagged(verdict: Verdict) -> bool:
+    return SEVERITY[verdict] > 0
+
+
+def among(p_value: float, tests: int) -> float:
+    """Bonferroni's allowance for having picked the worst of several tests."""
+    return min(1.0, float(p_value) * tests)

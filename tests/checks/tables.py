@@ -1,0 +1,53 @@
+"""Synthetic tables for the checks, built without the reader."""
+
+import numpy as np
+
+from regreport.checks import run_checks
+from regreport.data.dataset import Column, Dataset
+from regreport.design.encode import encode, main_effects
+from regreport.inference.fitted import fit
+from regreport.records.data import ColumnSpec, Data
+
+
+def column(name, values):
+    values = np.asarray(values)
+    if values.dtype.kind in "fi":
+        return Column(name, values.astype(float, copy=False))
+    levels, codes = np.unique(values, return_inverse=True)
+    return Column(name, codes, tuple(map(str, levels)))
+
+
+def dataset(columns, y, row_numbers=None, groups=None, times=None):
+    """Text and booleans are labels; a label as the target makes it classes."""
+    target = column("y", y)
+    predictors = {name: column(name, values) for name, values in columns.items()}
+    classes = list(target.levels or ())
+    family = "linear" if not classes else "logistic" if len(classes) == 2 else "multinomial"
+    specs = {
+        one.name: ColumnSpec(one.name, "label" if one.levels else "number", list(one.levels or ()))
+        for one in [target, *predictors.values()]
+    }
+    n = len(y)
+    summary = Data("synthetic", "", n, n, "y", False, family, list(columns), {}, specs, [], classes)
+    numbers = np.arange(2, n + 2) if row_numbers is None else row_numbers
+    return Dataset(target, predictors, numbers, summary, groups, times)
+
+
+def fitted_model(data, terms=None, log_target=False):
+    terms = main_effects(data.columns) if terms is None else terms
+    return fit(data, encode(terms, data.columns), log_target)
+
+
+def held_out(fitted, folds=5):
+    """Probabilities from refits without each row's fold."""
+    n = len(fitted.data)
+    chances = np.empty_like(fitted.probabilities)
+    for fold in range(folds):
+        rows = np.argsort(fitted.response, kind="stable")[np.arange(fold, n, folds)]
+        chances[rows] = fit(fitted.data, fitted.design, without=rows).probabilities[rows]
+    return chances
+
+
+def checked(columns, y, terms=None, validate=False, **more):
+    fitted = fitted_model(dataset(columns, y, **more), terms)
+    return run_checks(fitted, held_out(fitted) if validate else None)
