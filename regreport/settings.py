@@ -29,6 +29,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     encoding: str | None = None
     na: tuple[str, ...] = ()
     date_order: Literal["dmy", "mdy"] | None = None
+    as_written: tuple[str, ...] = ()  # columns whose labels are never merged, pooled or read as gaps
     # Models
     model: str | None = None
     sl_enter: Probability = 0.05

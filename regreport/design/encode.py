@@ -20,10 +20,18 @@ def main_effects(columns: Mapping[str, Column]) -> list[Term]:
     return [Term((Part(name),)) for name in columns]
 
 
-def encode(terms: Sequence[Term], columns: Mapping[str, Column]) -> Design:
-    """Treatment coding for labels; a fill and an indicator for a number with gaps."""
+def encode(terms: Sequence[Term], columns: Mapping[str, Column], like: Design | None = None) -> Design:
+    """Treatment coding for labels; a fill and an indicator for a number with gaps.
+
+    `like`, a design on the same rows, saves measuring its numbers again.
+    """
     variables = {replace_field(part, power=1) for term in terms for part in term.parts}
-    factors = {part: _factors(part, columns[part.column]) for part in variables}
+    factors = {
+        Part(f.column, f.transform): [f]
+        for (f, *others) in (like.products[1:] if like else ())
+        if f.kind == "value" and f.power == 1 and not others
+    }
+    factors |= {part: _factors(part, columns[part.column]) for part in variables - factors.keys()}
     present = {frozenset(term.parts) for term in terms} | {frozenset()}
     products: list[Product] = [()]
     labels, owners = ["Intercept"], [-1]

@@ -55,6 +55,11 @@ class Fitted:
         return np.linalg.inv(self.triangle)
 
     @cached_property
+    def raw_weights(self) -> Floats:
+        """(outputs, columns), for uncentred columns in the data's units."""
+        return self.weights @ self.design.to_raw().T
+
+    @cached_property
     def linear(self) -> Floats:
         """(rows, outputs): fitted values, or log-odds against the reference class."""
         out = np.empty((len(self.data), len(self.weights)))

@@ -50,6 +50,8 @@ class Coefficient(Struct, frozen=True):
     ci_high: Number = None
     robust_std_error: Number = None
     standardized: Number = None  # per deviation of the column; for a numeric target, in its deviations
+    standardized_low: Number = None  # a curved column is standardised about its mean, so these are not
+    standardized_high: Number = None  # always a rescaling of ci_low and ci_high
     odds_ratio: Number = None
     odds_low: Number = None
     odds_high: Number = None
@@ -57,7 +59,7 @@ class Coefficient(Struct, frozen=True):
 
 
 class TermTest(Struct, frozen=True):
-    """The partial F or likelihood-ratio test for dropping a whole term."""
+    """The partial F or likelihood-ratio test for dropping a whole term, with any terms that need it."""
 
     df: int
     statistic: Number
@@ -99,7 +101,7 @@ class Model(Struct, frozen=True):
     references: dict[str, str] = {}  # categorical column: its reference level
     aliased: list[str] = []  # coefficients that the model's other columns already account for
     term_tests: dict[str, TermTest] = {}
-    effects: list[Effect] = []  # one per column, largest first
+    effects: list[Effect] = []  # one per column; the main ones come first, largest first
     effect_panels: list[Panel] = []  # prediction against each main column, with a 95% band
     observed: Panel | None = None  # observed (y) against predicted (x), with the prediction band
     line: Panel | None = None  # a table with one numeric predictor: points, fit and confidence band

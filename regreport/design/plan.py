@@ -1,0 +1,127 @@
+"""From a dataset and its terms to the table that resampling works on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+
+import numpy as np
+from msgspec.structs import replace as replace_record
+
+from regreport.arrays import Bools, Floats
+from regreport.data.dataset import Dataset
+from regreport.design.aliasing import aliased_columns, triangular_factor
+from regreport.design.curves import curved_terms
+from regreport.design.encode import encode
+from regreport.design.matrix import Design
+from regreport.design.terms import Term
+from regreport.errors import CannotRun, RegreportError
+from regreport.records.data import Decision
+from regreport.records.findings import Finding
+from regreport.settings import Settings
+
+INVOLVED = 1e-6  # a column's standardised weight in a dependency
+
+
+@dataclass(frozen=True)
+class Plan:
+    data: Dataset  # less the aliased columns
+    plain: Design
+    design: Design  # the plain terms, then the curved ones
+    keep: Bools  # over the terms of `design`
+    aliased: list[Finding]
+    no_curves: str | None  # why there are no curved terms
+
+
+def make_plan(data: Dataset, terms: Sequence[Term], settings: Settings) -> Plan:
+    plain = encode(terms, data.columns)
+    keep = _kept(plain, settings.keep)
+    repeats = _aliased_terms(plain, data, keep)
+    if repeats:
+        inside = np.array([name not in repeats for name in plain.names])
+        if not inside.any():
+            raise RegreportError("No predictor varies on the rows in use. Name others with --predictors.")
+        plain, keep = plain.with_terms(inside), keep[inside]
+        data = _set_aside(data, plain, repeats)
+    findings = [Finding("aliased", [name, *others]) for name, others in repeats.items()]
+    try:
+        widths = np.bincount(plain.owner[1:]).tolist()
+        outputs = max(len(data.summary.classes) - 1, 1)
+        curved = curved_terms(plain.terms, widths, data.columns, settings, outputs)
+    except CannotRun as refusal:
+        return Plan(data, plain, plain, keep, findings, refusal.reason)
+    design = encode([*plain.terms, *curved], data.columns, like=plain)
+    return Plan(data, plain, design, np.append(keep, np.zeros(len(curved), dtype=bool)), findings, None)
+
+
+def _kept(design: Design, pieces: Sequence[str]) -> Bools:
+    """`pieces` were split at commas, so a name that holds one arrives in parts."""
+    names = {"".join(name.split()): index for index, name in enumerate(design.names)}
+    keep = np.zeros(len(design.terms), dtype=bool)
+    rest = list(pieces)
+    while rest:
+        for end in range(len(rest), 0, -1):
+            name = ",".join(rest[:end])
+            if (index := names.get("".join(name.split()))) is not None:
+                keep[design.names.index(name) if name in design.names else index], rest = True, rest[end:]
+                break
+        else:
+            close = get_close_matches(rest[0], design.names, 1)
+            hint = f"Did you mean {close[0]!r}?" if close else "Name a predictor, or a term of the formula."
+            raise RegreportError(f"--keep names {rest[0]!r}, which is not a candidate term. {hint}")
+    return keep | (keep @ design.needs)
+
+
+def _aliased_terms(design: Design, data: Dataset, keep: Bools) -> dict[str, list[str]]:
+    """Each term that adds nothing to earlier or kept terms, with the terms that it repeats."""
+    triangle = triangular_factor(design, data, np.arange(len(data)) % 3.0, np.empty(0, dtype=np.int64))[
+        :-1, :-1
+    ]
+    order = np.argsort(~np.append(keep, True)[design.owner], kind="stable").tolist() if keep.any() else None
+    aliased = np.zeros(design.width, dtype=bool)
+    aliased[aliased_columns(triangle, design, order)] = True
+    if not aliased.any():
+        return {}
+    lengths = np.linalg.norm(triangle, axis=0)
+    unit = triangle / np.where(lengths > 0, lengths, 1.0)
+    involved = np.zeros((design.width, design.width), dtype=bool)
+    involved[np.ix_(~aliased, aliased)] = (
+        np.abs(np.linalg.lstsq(unit[:, ~aliased], unit[:, aliased])[0]) > INVOLVED
+    )
+    if (~aliased).sum() >= len(data):
+        # With more columns than rows, any late column follows from the others; only a short rule is real.
+        chance = involved.sum(axis=0) > len(data) // 2
+        involved[:, chance] = _twins(unit)[:, chance]
+        aliased &= ~chance | involved.any(axis=0)
+    return {
+        name: [
+            design.names[other]
+            for other in sorted(set(design.owner[involved[:, own].any(axis=1)]) - {-1, term})
+        ]
+        for term, name in enumerate(design.names)
+        if aliased[own := design.owner == term].all() and not design.needs[:, term].any()
+    }
+
+
+def _twins(unit: Floats) -> Bools:
+    """[a, b]: the later column b is a, rescaled and shifted."""
+    centred = unit[1:] / np.maximum(np.linalg.norm(unit[1:], axis=0), 1e-300)
+    return np.triu(np.abs(centred.T @ centred) > 1 - 1e-13, 1)
+
+
+def _set_aside(data: Dataset, design: Design, repeats: dict[str, list[str]]) -> Dataset:
+    used = {part.column for term in design.terms for part in term.parts}
+    summary = data.summary
+    gone = {name: "aliased" for name in repeats if name not in used}
+    decisions = [
+        Decision("set_aside", "aliased", [name], values=others, option="--keep")
+        for name, others in repeats.items()
+    ]
+    summary = replace_record(
+        summary,
+        predictors=[name for name in summary.predictors if name in used],
+        excluded=summary.excluded | gone,
+        ledger=summary.ledger + decisions,
+    )
+    return replace(
+        data, columns={name: c for name, c in data.columns.items() if name in used}, summary=summary
+    )

@@ -1,0 +1,181 @@
+"""What the model predicts as one column varies and the others stay as they are, averaged over rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, logit, stdtrit
+
+from regreport.arrays import Floats
+from regreport.data.dataset import Column
+from regreport.design.matrix import evaluate
+from regreport.inference.fitted import Fitted
+from regreport.inference.points import sample_rows
+from regreport.inference.scores import Z95
+from regreport.losses.softmax import class_probabilities
+from regreport.records.model import Effect
+from regreport.records.plots import Curve, Groups, Panel
+
+MAIN_EFFECTS = 7
+PANELS = 6
+GRID = 25
+MAX_LEVELS = 12
+AVERAGED_CELLS = 150_000
+QUANTILE_ROWS = 100_000
+
+
+@dataclass(frozen=True)
+class Averages:
+    """Predictions for each value of a column, and their gradients in units of standard error."""
+
+    mean: Floats  # (values, outcomes): one outcome, or every class
+    whitened: Floats  # (values, outcomes, parameters)
+
+
+class Effects:
+    def __init__(self, fitted: Fitted, smearing: float) -> None:
+        self.fitted, self.smearing = fitted, smearing
+        self.critical = float(stdtrit(fitted.df_resid, 0.975)) if fitted.is_linear else Z95
+        count = max(200, min(AVERAGED_CELLS // fitted.weights.size, 500 if fitted.is_linear else 10_000))
+        self._rows = sample_rows(len(fitted.data), count)
+        self._matrix = fitted.design.matrix(fitted.data.columns, self._rows, len(self._rows))
+        self._linear = self._matrix @ fitted.weights.T
+        self._touched: dict[str, list[int]] = {}
+        for index, factors in enumerate(fitted.design.products):
+            for name in dict.fromkeys(factor.column for factor in factors):
+                self._touched.setdefault(name, []).append(index)
+
+    def main(self) -> tuple[list[Effect], list[Panel]]:
+        """The columns that move predictions most come first, so that a rare level cannot lead the page."""
+        names = sorted(self._touched, key=lambda name: -self._reach(name))
+        effects = [self._effect(self.fitted.data.columns[name]) for name in names]
+        effects[:MAIN_EFFECTS] = sorted(effects[:MAIN_EFFECTS], key=lambda effect: -abs(effect.estimate or 0))
+        return effects, [self._panel(effect) for effect in effects[:PANELS]]
+
+    def curve(self, column: Column, grid: Floats, outcome: int, extra_variance: float = 0.0) -> Curve:
+        """With the error variance as `extra_variance`, the band is for single rows."""
+        averages = self._averages(column, grid)
+        mean = averages.mean[:, outcome]
+        half = self.critical * np.sqrt((averages.whitened[:, outcome] ** 2).sum(axis=1) + extra_variance)
+        low, high = mean - half, mean + half
+        if not self.fitted.is_linear:  # on the log-odds scale the band stays between 0 and 1
+            mean = np.clip(mean, 1e-12, 1 - 1e-12)
+            low, high = (expit(logit(mean) + side * half / (mean * (1 - mean))) for side in (-1, 1))
+        elif self.fitted.log_target:
+            band = 1.0 if extra_variance else self.smearing
+            mean, low, high = self.smearing * np.exp(mean), band * np.exp(low), band * np.exp(high)
+        return Curve(grid.tolist(), mean.tolist(), low.tolist(), high.tolist())
+
+    def _reach(self, name: str) -> float:
+        touched = self._touched[name]
+        contribution = self._matrix[:, touched] @ self.fitted.weights[:, touched].T
+        return float(np.abs(contribution - contribution.mean(axis=0)).mean())
+
+    def _averages(self, column: Column, values: Floats) -> Averages:
+        fitted, count = self.fitted, len(self._rows)
+        touched = self._touched.get(column.name, [])
+        products = [fitted.design.products[index] for index in touched]
+        others = {factor.column for factors in products for factor in factors} - {column.name}
+        spread = count if others else 1  # without an interaction every row changes alike
+        columns = {
+            n: Column(n, np.tile(fitted.data.columns[n].values[self._rows], len(values))) for n in others
+        }
+        columns[column.name] = Column(column.name, np.repeat(values, spread))
+        own = evaluate(products, columns, slice(None), len(values) * spread).reshape(len(values), spread, -1)
+        weights = fitted.weights[:, touched].T
+        linear = self._linear - self._matrix[:, touched] @ weights + own @ weights  # (values, rows, outputs)
+
+        if fitted.is_linear:
+            predicted, slopes = linear, np.ones((len(values), 1, 1, count))
+        else:
+            predicted = class_probabilities(linear.reshape(-1, linear.shape[2])).reshape(
+                len(values), count, -1
+            )
+            chance = predicted.swapaxes(1, 2)
+            slopes = chance[:, :, None] * (np.eye(chance.shape[1])[:, 1:, None] - chance[:, None, 1:])
+        gradient = slopes @ self._matrix  # (values, outcomes, outputs, columns)
+        gradient[..., touched] = (slopes if others else slopes.sum(axis=-1, keepdims=True)) @ own[:, None]
+        whitened = gradient.reshape(*gradient.shape[:2], -1) @ fitted.root * (fitted.scale**0.5 / count)
+        return Averages(predicted.mean(axis=1), whitened)
+
+    def _effect(self, column: Column) -> Effect:
+        fitted = self.fitted
+        values = _common_levels(column) if column.levels else _contrast(column)
+        averages = self._averages(column, values)
+        change = averages.mean - averages.mean[0]
+        se = np.linalg.norm(averages.whitened - averages.whitened[0], axis=2)
+        end = (
+            1 + int(np.argmax((np.abs(change) / np.maximum(se, 1e-300))[1:].max(axis=1)))
+            if column.levels
+            else -1
+        )
+        outcome = int(np.abs(change[end]).argmax()) if change.shape[1] > 2 else -1
+        interval = change[end, outcome] + self.critical * se[end, outcome] * np.array([0, -1, 1])
+
+        factors = [f for index in self._touched[column.name] for f in fitted.design.products[index]]
+        curved = any(f.column == column.name and (f.power > 1 or f.transform != "none") for f in factors)
+        turns, per_unit = False, None
+        if curved:
+            path = np.diff(self._averages(column, _grid(column, 0.05, 9)).mean[:, outcome])
+            turns = bool(min(path.clip(min=0).sum(), -path.clip(max=0).sum()) > 0.1 * np.abs(path).sum())
+        elif not column.levels and fitted.is_linear:
+            per_unit = float(self._in_units(interval[0] / (values[-1] - values[0])))
+        ends = [column.levels[int(v)] if column.levels else float(v) for v in (values[0], values[end])]
+        return Effect(
+            column.name,
+            ends[0],
+            ends[1],
+            "percent" if fitted.log_target else "target" if fitted.is_linear else "points",
+            *self._in_units(interval).tolist(),
+            per_unit=per_unit,
+            curved=curved,
+            turns=turns,
+            outcome=None if fitted.is_linear else fitted.data.summary.classes[outcome],
+        )
+
+    def _in_units(self, change: Floats) -> Floats:
+        if self.fitted.log_target:
+            return 100 * np.expm1(np.minimum(change, 600))
+        return change if self.fitted.is_linear else 100 * change
+
+    def _panel(self, effect: Effect) -> Panel:
+        column = self.fitted.data.columns[effect.column]
+        outcome = 0 if effect.outcome is None else self.fitted.data.summary.classes.index(effect.outcome)
+        if not column.levels:
+            return Panel(column.name, curve=self.curve(column, _grid(column, 0.01, GRID), outcome))
+        counts = np.bincount(column.values)
+        codes = np.sort(np.argsort(-counts, kind="stable")[:MAX_LEVELS])
+        curve = self.curve(column, codes, outcome)
+        levels = [column.levels[code] for code in codes]
+        return Panel(
+            column.name, groups=Groups(levels, counts[codes].tolist(), curve.y, curve.low, curve.high)
+        )
+
+
+def _known(column: Column) -> Floats:
+    values = column.values[:: max(1, len(column.values) // QUANTILE_ROWS)]
+    values = values[~np.isnan(values)]
+    return values if values.size and np.ptp(values) else column.values[~np.isnan(column.values)]
+
+
+def _contrast(column: Column) -> Floats:
+    known = _known(column)
+    for tail in (0.25, 0.05, 0.0):
+        ends = np.quantile(known, [tail, 1 - tail], method="nearest")
+        if ends[0] < ends[1]:
+            return ends
+    return ends + [0, 1]  # only its gaps vary
+
+
+def _grid(column: Column, tail: float, points: int) -> Floats:
+    low, high = np.quantile(_known(column), [tail, 1 - tail])
+    start, end = _contrast(column)
+    return np.linspace(min(low, start), max(high, end), points)
+
+
+def _common_levels(column: Column) -> Floats:
+    """The most common first; of two levels, the reference, as in the coefficient table."""
+    counts = np.bincount(column.values)
+    if len(counts) == 2:
+        return np.arange(2)
+    order = np.argsort(-counts, kind="stable")
+    return order[: int(np.clip((counts >= 0.02 * counts.sum()).sum(), 2, 2 * MAX_LEVELS))]

@@ -1,0 +1,40 @@
+"""A test for each whole term of a model."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from regreport.arrays import Bools
+from regreport.records.model import TermTest
+from regreport.resampling.samples import Samples
+from regreport.search.rules import Moves
+from regreport.search.searcher import Searcher
+from regreport.search.summary import measure_models
+
+
+def term_tests(whole: Samples, inside: Bools) -> dict[str, TermTest]:
+    """As R's drop1(). A term that others need is tested together with them."""
+    if not inside.any():
+        return {}
+    space = replace(whole.space, keep=np.zeros_like(inside))
+    searcher = Searcher(whole.exact, whole.geometry, space, whole.settings)
+    moves = searcher.scorer(inside).moves(np.array([0]), space.droppable(inside[None]))
+    needed = np.flatnonzero(space.needed(inside))
+    if needed.size:
+        without = inside & ~space.needs.T[needed] & (np.arange(space.terms) != needed[:, None])
+        moves.after[0, needed], rank = measure_models(searcher, without)
+        moves.df[0, needed] = moves.rank[0] - rank
+    statistic, p_value = _statistics(moves)[0], np.exp(moves.log_p())[0]
+    return {
+        whole.table.design.names[term]: TermTest(df, float(statistic[term]), float(p_value[term]))
+        if (df := int(moves.df[0, term]))
+        else TermTest(0, None, None)
+        for term in np.flatnonzero(inside)
+    }
+
+
+def _statistics(moves: Moves) -> np.ndarray:
+    change = np.maximum(moves.after - moves.before, 0)
+    if not moves.least_squares:
+        return change
+    return change / np.maximum(moves.df, 1) / (moves.before / np.maximum(moves.rows - moves.rank, 1))

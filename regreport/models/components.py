@@ -1,0 +1,96 @@
+"""Principal-components regression and partial least squares, with the number of components tuned."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+from msgspec.structs import replace as replace_record
+
+from regreport.arrays import Bools, Floats, Ints
+from regreport.losses.algebra import flip, times
+from regreport.losses.penalties import Subset
+from regreport.models.bench import Bench, Fit, per_output
+from regreport.models.tuning import trace
+
+MAX_PRINCIPAL = 100
+MAX_PLS = 20
+MAX_COUNTS = 20
+MAX_COUNTS_FOR_CLASSES = 10
+NEGLIGIBLE = 1e-9  # variance of a component that is only rounding error
+LISTED_COMPONENTS = 3
+LISTED_COLUMNS = 12
+
+
+def principal_directions(covariance: Floats, cross: Floats, count: int) -> Floats:
+    """(samples, columns, count), scaled so that each component has variance 1."""
+    variances, vectors = np.linalg.eigh(covariance)
+    variances, vectors = variances[:, None, : -count - 1 : -1], vectors[:, :, : -count - 1 : -1]
+    return vectors * (variances > NEGLIGIBLE) / np.sqrt(np.maximum(variances, NEGLIGIBLE))
+
+
+def pls_directions(covariance: Floats, cross: Floats, count: int) -> Floats:
+    """The kernel algorithm (Dayal and MacGregor 1997), which needs only cross-products."""
+    if cross.shape[2] > 1:  # classes: the reference class's indicator counts too
+        cross = np.concatenate([cross, -cross.sum(axis=2, keepdims=True)], axis=2)
+    directions, loadings = np.zeros((2, *covariance.shape[:2], count))
+    for k in range(count):
+        weight = times(cross, np.linalg.eigh(flip(cross) @ cross)[1][:, :, -1])
+        length = np.linalg.norm(weight, axis=1, keepdims=True)
+        weight *= (length > 1e-12) / np.maximum(length, 1e-12)
+        weight -= times(directions, times(flip(loadings), weight))
+        loading = times(covariance, weight)
+        variance = (weight * loading).sum(axis=1, keepdims=True)
+        scale = (variance > NEGLIGIBLE) / np.sqrt(np.maximum(variance, NEGLIGIBLE))
+        directions[:, :, k], loadings[:, :, k] = weight * scale, loading * scale
+        cross = cross - loadings[:, :, k, None] @ (directions[:, None, :, k] @ cross)
+    return directions
+
+
+def pcr(bench: Bench) -> Fit:
+    return _on_components(bench, principal_directions, MAX_PRINCIPAL)
+
+
+def pls(bench: Bench) -> Fit:
+    return _on_components(bench, pls_directions, MAX_PLS)
+
+
+def _on_components(bench: Bench, find: Callable[[Floats, Floats, int], Floats], limit: int) -> Fit:
+    samples, finals, outputs = bench.samples, bench.finals, bench.outputs
+    most = int(max(1, min(limit, samples.width - 1, samples.loss.rows.min() - 2)))
+    steps = MAX_COUNTS if samples.table.responses else MAX_COUNTS_FOR_CLASSES
+    spaced = np.linspace(1, most**0.5, steps) ** 2 if most > steps else np.arange(1, most + 1)
+    counts = np.unique(spaced.round())
+    directions = find(*bench.standard_moments, most)
+    columns = np.concatenate([bench.basis[:, :, :1], bench.basis[:, :, 1:] @ directions], axis=2)
+    basis = per_output(columns, np.eye(outputs))
+    loss = samples.loss.transformed(basis)
+
+    def leading(count: Floats) -> Bools:
+        return np.tile(np.arange(most + 1) <= count[:, None], outputs)
+
+    def path() -> Iterator[Floats]:
+        beta, which = None, np.arange(len(samples))
+        for count in counts:
+            beta = loss.minimise(which, Subset(leading(np.full(len(which), count))), beta).beta
+            yield times(basis, beta)
+
+    found = trace(bench, samples, bench.tests, path())
+    which: Ints = np.arange(len(finals))
+    masks = leading(counts[found.chosen])
+    beta = loss.estimate(which, masks)
+    if finals.approximate:
+        beta = finals.exact.transformed(basis[which]).estimate(which, masks, beta)
+    working = times(basis[which], beta).reshape(len(which), outputs, -1)
+
+    tuning = found.record("components", counts)
+    loadings = bench.standard_moments[0][0] @ directions[0]  # each column's correlation with each component
+    loadings *= np.where(loadings.max(axis=0) >= -loadings.min(axis=0), 1.0, -1.0)
+    explained = (loadings**2).sum(axis=0).cumsum() / (samples.width - 1)
+    listed = loadings[:, :LISTED_COMPONENTS]
+    strongest = np.sort(np.argsort(-np.abs(listed).max(axis=1), kind="stable")[:LISTED_COLUMNS])
+    tuning = replace_record(
+        tuning,
+        explained=explained[np.array(tuning.values, dtype=int) - 1].tolist(),
+        loadings={samples.table.design.keys[1 + row]: listed[row].tolist() for row in strongest},
+    )
+    return replace(bench.fit(working, finals.space.offered, "shrinkage"), tuning=tuning)

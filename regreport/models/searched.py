@@ -1,0 +1,31 @@
+"""Unpenalised fits on the plain terms: none of them, all of them, or those that a search selects."""
+
+import numpy as np
+
+from regreport.models.bench import Bench, Fit
+
+LOG_SEARCH = "bidirectional_bic"
+
+
+def intercept_only(bench: Bench) -> Fit:
+    nothing = np.zeros((len(bench.finals), bench.finals.space.terms), dtype=bool)
+    return bench.fit(bench.finals.coefficients(nothing), nothing[0], "baseline")
+
+
+def all_in(bench: Bench) -> Fit:
+    bench.finals.searcher.require_full_model()
+    everything = np.ones((len(bench.finals), bench.finals.space.terms), dtype=bool)
+    return bench.fit(bench.finals.coefficients(everything), everything[0], "plain")
+
+
+def searched(name: str, bench: Bench) -> Fit:
+    inside = bench.finals.searcher.run(name).inside
+    if bench.finals.approximate:  # the whole table's own search uses full fits
+        inside = np.vstack([bench.whole_searcher.run(name).inside, inside[1:]])
+    return bench.fit(bench.finals.coefficients(inside), inside[0], "plain")
+
+
+def log_target(bench: Bench) -> Fit:
+    samples = bench.finals.of_response(1)
+    inside = samples.searcher.run(LOG_SEARCH).inside
+    return bench.fit(samples.coefficients(inside), inside[0], "curved", response=1)

@@ -1,0 +1,63 @@
+"""Choosing a tuning value for the whole table and for each outer training set, by their inner folds."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from regreport.arrays import Floats, Ints
+from regreport.models.bench import Bench
+from regreport.records.comparison import Tuning
+from regreport.resampling.samples import Samples
+
+PATIENCE = 4
+COSTLY_PATH = 5e5  # samples * parameters ** 2, past which a path stops once its error has turned
+
+
+@dataclass(frozen=True)
+class Trace:
+    """Fits along a tuning path, from the simplest on."""
+
+    fits: Floats  # (values, finals, parameters), working coefficients
+    chosen: Ints  # (finals,)
+    training: Floats  # (values,) errors of the whole table
+    held_out: Floats
+    held_out_se: Floats
+
+    @property
+    def best(self) -> Floats:
+        return self.fits[self.chosen, np.arange(len(self.chosen))]
+
+    def record(self, parameter: Literal["penalty", "components", "degree"], values: Floats) -> Tuning:
+        errors = (error.tolist() for error in (self.training, self.held_out, self.held_out_se))
+        return Tuning(parameter, values[: len(self.fits)].tolist(), float(values[self.chosen[0]]), *errors)
+
+
+def trace(
+    bench: Bench, samples: Samples, tests: Samples, path: Iterable[Floats], margin: float = 1e-9
+) -> Trace:
+    """`path` yields (samples, parameters) for each value. The simplest within `margin` of the best wins."""
+    folds, fold_rows = bench.folds, tests.loss.rows
+    costly = len(samples) * samples.loss.parameters**2 > COSTLY_PATH or not samples.loss.least_squares
+    fits, totals = [], []
+    for beta in path:
+        fits.append(beta[: folds.finals])
+        totals.append(np.maximum(tests.loss.deviance(folds.trial_folds, beta[folds.trial_samples]), 0))
+        errors = folds.pooled(np.array(totals), fold_rows)
+        turned = (errors.argmin(axis=0) < len(fits) - PATIENCE) & (errors[-1] > 1.02 * errors.min(axis=0))
+        if costly and turned.all():
+            break
+    chosen = (errors <= errors.min(axis=0) * (1 + margin) + 1e-12).argmax(axis=0)
+
+    stack = np.array(fits)
+    training = samples.loss.deviance(np.zeros(len(fits), dtype=np.int64), stack[:, 0]) / samples.loss.rows[0]
+    by_fold = (np.array(totals) / fold_rows[folds.trial_folds])[:, folds.tunes[0]]
+    held_out, spread = errors[:, 0], by_fold.std(axis=1) / np.sqrt(max(folds.count - 1, 1))
+    if not samples.table.responses:
+        return Trace(stack, chosen, training / 2, held_out / 2, spread / 2)
+    scale = samples.table.responses[samples.response].scale
+    rmse = np.sqrt(np.maximum(held_out, 1e-30))
+    return Trace(
+        stack, chosen, scale * np.sqrt(np.maximum(training, 0)), scale * rmse, scale * spread / (2 * rmse)
+    )

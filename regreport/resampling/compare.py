@@ -1,0 +1,170 @@
+"""All candidates on the same folds, the noise test, and the recommendation."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+import numpy as np
+
+from regreport.arrays import Floats, Ints
+from regreport.design.plan import Plan
+from regreport.errors import CannotRun, RegreportError
+from regreport.models.bench import Bench, Fit
+from regreport.models.catalogue import CURVED, catalogue
+from regreport.records.comparison import Candidate, NoiseTest, Validation
+from regreport.resampling.errors import Errors, measure
+from regreport.resampling.noise import LEVEL, noise_test
+from regreport.resampling.recommend import CLEARLY, KINDS, Standings, mean_and_se
+from regreport.resampling.setup import make_bench
+from regreport.search.searcher import FIRST_SAMPLE
+from regreport.settings import Settings
+
+CURVE_COST = 2  # a curve or a log is about as hard to explain as this many more coefficients
+# Where candidates are equally simple, the one named first here is recommended.
+PREFERRED = (
+    "all_in",
+    "bidirectional_bic",
+    "exhaustive_bic",
+    "backward_bic",
+    "forward_bic",
+    "bidirectional_aic",
+)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    bench: Bench
+    fits: dict[str, Fit]
+    candidates: dict[str, Candidate]
+    validation: Validation
+    noise_test: NoiseTest
+    signal: bool
+    recommended: str
+    interpretable: str  # the best candidate that has ordinary tests
+    not_run: dict[str, str]
+
+
+def compare(plan: Plan, settings: Settings, on_fitted: Callable[[], None] = lambda: None) -> Comparison:
+    bench = make_bench(plan, settings)
+    fits, not_run = _fit_candidates(bench, plan, settings)
+    on_fitted()
+    names = list(fits)
+    errors = measure(bench, list(fits.values()))
+    losses = errors.by_unit.mean(axis=1)
+    standings = Standings.of(losses, errors.tested)
+    parameters = np.array([_parameters(bench, fit) for fit in fits.values()])
+    simplicity = _simplicity(fits, parameters)
+
+    noise = noise_test(bench.finals.only(FIRST_SAMPLE), predicts=standings.choose(simplicity) > 0)
+    signal = noise.predicts and noise.p_value <= LEVEL
+    recommended = standings.choose(simplicity) if signal else 0
+    ordinary = np.array([fit.kind in ("plain", "curved") for fit in fits.values()])
+    informative = ordinary & [fit.inside.any() for fit in fits.values()]
+    interpretable = standings.choose(simplicity, informative if informative.any() else ordinary)
+
+    # Choosing is selection too, so each fold is scored by the candidate chosen without its rows.
+    testing = bench.folds.testing[: bench.folds.finals - 1]
+    choices = np.zeros(len(testing), dtype=np.int64)
+    for fold, held_out in enumerate(testing if signal else []):
+        choices[fold] = Standings.of(losses * (1 - held_out), errors.tested * (1 - held_out)).choose(
+            simplicity
+        )
+    folds = np.arange(len(testing))
+    chosen_losses = (errors.by_unit[choices, folds // bench.folds.count] * testing).sum(
+        axis=0
+    ) / bench.folds.repeats
+    headline, headline_se = mean_and_se(chosen_losses, errors.tested)
+    gain, gain_se = mean_and_se(losses[0] - chosen_losses, errors.tested)
+
+    units = bench.samples.table.units
+    validation = Validation(
+        scheme=units.scheme,
+        folds=bench.folds.count,
+        repeats=bench.folds.repeats,
+        blocks=len(units) if units.blocked else None,
+        approximate_search=bench.samples.approximate,
+        best=names[standings.best],
+        why="no_signal" if not signal else "best" if recommended == standings.best else "simplest_tied",
+        headline=errors.summary(errors.by_fold[choices, folds].sum(axis=0)),
+        headline_se=_on_error_scale(errors, headline_se, headline),
+        baseline=errors.summary(errors.by_fold[0].sum(axis=0)),
+        clearly_beats_baseline=bool(gain > CLEARLY * gain_se),
+    )
+    candidates = {
+        name: _candidate(plan, fit, index, int(parameters[index]), errors, standings)
+        for index, (name, fit) in enumerate(fits.items())
+    }
+    return Comparison(
+        bench, fits, candidates, validation, noise, signal, names[recommended], names[interpretable], not_run
+    )
+
+
+def _fit_candidates(bench: Bench, plan: Plan, settings: Settings) -> tuple[dict[str, Fit], dict[str, str]]:
+    entries = catalogue(plan.data.summary.family, len(bench.samples.table.responses) > 1, settings)
+    if settings.model is not None and settings.model not in entries:
+        close = get_close_matches(settings.model, entries, 1)
+        hint = f"Did you mean {close[0]}? " if close else ""
+        if settings.model.startswith("log_"):
+            hint = "A log model needs a numeric target above zero. "
+        raise RegreportError(
+            f"--model {settings.model!r} is not a candidate. {hint}Use one of: {', '.join(entries)}."
+        )
+    fits, not_run = {}, {}
+    for name, fit in entries.items():
+        try:
+            if name in CURVED and plan.no_curves:
+                raise CannotRun(plan.no_curves)
+            fits[name] = fit(bench)
+        except CannotRun as refusal:
+            if name == settings.model:
+                raise RegreportError(
+                    f"--model {name} cannot run on this table ({refusal.reason.replace('_', ' ')}). "
+                    "Leave the option out to see the candidates that can."
+                ) from None
+            not_run[name] = refusal.reason
+    return fits, not_run
+
+
+def _parameters(bench: Bench, fit: Fit) -> int:
+    widths = bench.samples.full_space.widths[: len(fit.inside)]
+    if fit.kind == "shrinkage":
+        return int(np.count_nonzero(fit.weights[0, :, 1:])) + fit.weights.shape[1]
+    return int(1 + widths @ fit.inside) * bench.outputs
+
+
+def _simplicity(fits: dict[str, Fit], parameters: Ints) -> Ints:
+    """Ranks: models with ordinary tests by size, then the penalised ones."""
+
+    def key(index: int) -> tuple[bool, bool, int, int, int]:
+        name, fit = list(fits.items())[index]
+        size = parameters[index] + CURVE_COST * ((fit.degree > 1) + (fit.link == "log"))
+        preference = PREFERRED.index(name) if name in PREFERRED else len(PREFERRED)
+        return fit.kind == "shrinkage", not fit.inside.any(), size, KINDS.index(fit.kind), preference
+
+    return np.argsort(sorted(range(len(fits)), key=key))
+
+
+def _on_error_scale(errors: Errors, change: Floats, *losses: Floats) -> float:
+    """A change in mean squared error near `losses`, as a change in RMSE. Log loss needs no conversion."""
+    if errors.variances is None:
+        return float(change)
+    return float(change / max(2 * np.sqrt(losses).mean(), 1e-300))
+
+
+def _candidate(
+    plan: Plan, fit: Fit, index: int, parameters: int, errors: Errors, standings: Standings
+) -> Candidate:
+    own, best = standings.loss[index], standings.loss[standings.best]
+    return Candidate(
+        terms=[plan.design.names[term] for term in np.flatnonzero(fit.inside)],
+        parameters=parameters,
+        kind=fit.kind,
+        apparent=errors.summary(errors.apparent[index], held_out=False),
+        cv=errors.summary(errors.by_fold[index].sum(axis=0)),
+        cv_se=_on_error_scale(errors, standings.se[index], own),
+        behind=_on_error_scale(errors, own - best, own, best),
+        behind_se=_on_error_scale(errors, standings.behind_se[index], own, best),
+        tied=bool(standings.tied[index]),
+        tuning=fit.tuning,
+        descent=fit.descent,
+    )

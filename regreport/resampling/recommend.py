@@ -1,0 +1,51 @@
+"""The simplest candidate that is not clearly worse than the best."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from regreport.arrays import Bools, Floats, Ints
+
+CLEARLY = 1.645  # paired standard errors: a one-sided test at 5%
+NEGLIGIBLE = 0.002  # a share of the loss that is a tie however many rows there are
+ROUNDING = 1e-10  # of the baseline's loss
+KINDS = ("baseline", "plain", "curved", "shrinkage")
+
+
+def mean_and_se(losses: Floats, rows: Floats) -> tuple[Floats, Floats]:
+    """The loss per row from (..., units) sums. Rows of one unit may be alike, so units are the draws."""
+    mean = losses.sum(axis=-1) / rows.sum()
+    units = np.count_nonzero(rows)
+    squares = ((losses - mean[..., None] * rows) ** 2).sum(axis=-1)
+    return mean, np.sqrt(squares * units / max(units - 1, 1)) / rows.sum()
+
+
+@dataclass(frozen=True)
+class Standings:
+    """Candidate 0 is the intercept-only model."""
+
+    loss: Floats
+    se: Floats
+    behind_se: Floats
+    best: int
+    tied: Bools
+
+    @classmethod
+    def of(cls, losses: Floats, rows: Floats) -> "Standings":
+        with np.errstate(over="ignore", invalid="ignore"):  # a log model can extrapolate without bound
+            loss, se = mean_and_se(losses, rows)
+            best = int(loss.argmin())
+            behind, behind_se = mean_and_se(losses - losses[best], rows)
+        # One wild prediction makes a difference as uncertain as it is large, which must not pass for a tie.
+        doubt = np.fmin(CLEARLY * behind_se, 2 * CLEARLY * se[best])
+        tied = behind <= np.maximum(doubt, NEGLIGIBLE * loss[best] + ROUNDING * loss[0])
+        return cls(loss, se, behind_se, best, tied)
+
+    def choose(self, simplicity: Ints, among: Bools | None = None) -> int:
+        """Once there is signal, a model that beats the intercept is preferred to it."""
+        eligible = self.tied & (self.loss < self.loss[0])
+        if among is not None and not (eligible := eligible & among).any():
+            return int(np.where(among, self.loss, np.inf).argmin())
+        if not eligible.any():
+            return 0
+        return int(np.where(eligible, simplicity, simplicity.max() + 1).argmin())

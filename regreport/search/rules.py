@@ -1,0 +1,97 @@
+"""How a move is judged. A lower score is better, and a negative one qualifies."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import betainc, betaln, gammaincc, gammaln
+
+from regreport.arrays import Bools, Floats
+
+UNDERFLOW = 1e-280
+CERTAIN = 1e300
+
+
+class Moves(NamedTuple):
+    """Adding or dropping each term. Arrays broadcast to (samples, terms)."""
+
+    adding: Bools
+    before: Floats  # deviance
+    after: Floats
+    df: Floats  # the rank that the term adds, or takes with it
+    rank: Floats  # of the model before the move, intercepts included
+    rows: Floats
+    least_squares: bool
+
+    def log_p(self) -> Floats:
+        """Of the partial F or likelihood-ratio test. Logs keep overwhelming terms in order."""
+        small = np.where(self.adding, self.after, self.before)
+        large = np.maximum(np.where(self.adding, self.before, self.after), small)
+        half_df = np.maximum(self.df, 1) / 2
+        if not self.least_squares:
+            return log_chi2_tail(large - small, 2 * half_df)
+        residual_df = np.maximum(self.rows - self.rank - self.df * self.adding, 1)
+        return log_beta(small / large, residual_df / 2, half_df)
+
+
+def misfit(deviance: Floats, rows: Floats, least_squares: bool) -> Floats:
+    """Minus twice the log-likelihood."""
+    return rows * (np.log(2 * np.pi * deviance / rows) + 1) if least_squares else deviance
+
+
+def penalty(criterion: str, rows: Floats) -> Floats:
+    return np.log(rows) if criterion == "bic" else np.full_like(rows, 2.0)
+
+
+@dataclass(frozen=True)
+class ByCriterion:
+    criterion: str
+    drops_first = False
+
+    def score(self, moves: Moves) -> Floats:
+        before, after = (misfit(d, moves.rows, moves.least_squares) for d in (moves.before, moves.after))
+        cost = penalty(self.criterion, moves.rows) * np.where(moves.adding, moves.df, -moves.df)
+        return _settle_empty_moves(after - before + cost, moves)
+
+
+@dataclass(frozen=True)
+class ByPValue:
+    enter: float
+    stay: float
+    drops_first = True
+
+    def score(self, moves: Moves) -> Floats:
+        log_p = moves.log_p()
+        score = np.where(moves.adding, log_p - np.log(self.enter), np.log(self.stay) - log_p)
+        return _settle_empty_moves(score, moves)
+
+
+Rule = ByCriterion | ByPValue
+
+
+def _settle_empty_moves(score: Floats, moves: Moves) -> Floats:
+    """As in R's step(), a term that adds no rank never enters, and the last such term leaves first."""
+    if moves.df.all():
+        return score
+    last_first = -CERTAIN * (1 + np.arange(score.shape[1]) / score.shape[1])
+    return np.where(moves.df > 0, score, np.where(moves.adding, np.inf, last_first))
+
+
+def log_beta(x: Floats, a: Floats, b: Floats) -> Floats:
+    """The log of the regularised incomplete beta function, also where that underflows."""
+    tail = betainc(a, b, x)
+    result = np.log(np.maximum(tail, UNDERFLOW))
+    if (far := tail < UNDERFLOW).any():
+        x, a, b = (np.broadcast_to(value, far.shape)[far] for value in (x, a, b))
+        leading = a * np.log(x) + b * np.log1p(-x) - np.log(a) - betaln(a, b)
+        result[far] = leading - np.log1p(-x * (a + b) / (a + 1))
+    return result
+
+
+def log_chi2_tail(statistic: Floats, df: Floats) -> Floats:
+    tail = gammaincc(df / 2, statistic / 2)
+    result = np.log(np.maximum(tail, UNDERFLOW))
+    if (far := tail < UNDERFLOW).any():
+        x, a = (np.broadcast_to(value / 2, far.shape)[far] for value in (statistic, df))
+        result[far] = (a - 1) * np.log(x) - x - gammaln(a) - np.log1p(-(a - 1) / x)
+    return result

@@ -1,0 +1,144 @@
+"""Every search by name, on one batch of samples."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from regreport.arrays import Bools, Floats
+from regreport.errors import CannotRun
+from regreport.losses.likelihood import Likelihood, Loss
+from regreport.losses.quadratic import Quadratic
+from regreport.search import subsets
+from regreport.search.likelihood_scorer import LikelihoodScorer, fit_subsets
+from regreport.search.likelihood_subsets import best_likelihood_subset
+from regreport.search.quadratic_scorer import QuadraticScorer
+from regreport.search.rules import ByCriterion, ByPValue, penalty
+from regreport.search.space import Space
+from regreport.search.stepwise import Scorer, Taken, stepwise
+from regreport.settings import Settings
+
+DIRECTIONS = ("backward", "forward", "bidirectional")
+STEPWISE = tuple(f"{direction}_{rule}" for direction in DIRECTIONS for rule in ("p", "aic", "bic"))
+LIKELIHOOD_WORK = 6e9  # for the whole table; see fit_cost
+LIKELIHOOD_FOLD_WORK = 3e7
+FIRST_SAMPLE = slice(0, 1)
+
+
+def search_names(least_squares: bool) -> tuple[str, ...]:
+    return STEPWISE + tuple(f"exhaustive_{name}" for name in _criteria(least_squares))
+
+
+class Selection(NamedTuple):
+    inside: Bools  # (samples, terms)
+    steps: list[Taken]  # of sample 0
+    exact: bool | None = None  # of sample 0
+
+
+@dataclass
+class Searcher:
+    loss: Loss
+    geometry: Quadratic  # the columns' plain cross-products, which decide ranks
+    space: Space
+    settings: Settings
+    whole_table_first: bool = True  # sample 0 is the whole table, and deserves the larger budgets
+    found: dict[str, Selection] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.loss.rows)
+
+    def scorer(self, inside: Bools, space: Space | None = None) -> Scorer:
+        if isinstance(self.loss, Likelihood):
+            return LikelihoodScorer(
+                self.loss, self.geometry, space or self.space, inside, self.whole_table_first
+            )
+        return QuadraticScorer(self.loss, space or self.space, inside)
+
+    def run(self, name: str) -> Selection:
+        """Raises CannotRun if the search needs the full model and that does not fit."""
+        if name not in self.found:
+            direction, rule = name.split("_", 1)
+            if direction in ("backward", "exhaustive"):
+                self.require_full_model()
+            if direction == "exhaustive":
+                self._exhaustive()
+            else:
+                start = self.space.offered if direction == "backward" else self.space.keep
+                by_p = ByPValue(self.settings.sl_enter, self.settings.sl_stay)
+                chosen = stepwise(self.scorer(start), direction, by_p if rule == "p" else ByCriterion(rule))
+                self.found[name] = Selection(*chosen)
+        return self.found[name]
+
+    def require_full_model(self) -> None:
+        if self.whole_table_first and self.loss.parameters >= self.loss.rows[0]:
+            raise CannotRun("more_columns_than_rows")
+
+    def stepwise_models(self) -> Bools:
+        """(samples, searches, terms)"""
+        return np.stack([self.run(name).inside for name in STEPWISE], axis=1)
+
+    def quadratic(self) -> Quadratic:
+        """The loss, or its expansion around each sample's full model."""
+        if isinstance(self.loss, Quadratic):
+            return self.loss
+        if "quadratic" not in self.loss.memory:
+            which = np.arange(len(self))
+            everything = np.ones((len(self), self.space.terms), dtype=bool)
+            beta = fit_subsets(self.loss, self.space, which, everything)[1]
+            self.loss.memory["quadratic"] = self.loss.near(which, beta)
+        return self.loss.memory["quadratic"]
+
+    def _exhaustive(self) -> None:
+        space, near, starts = self.space, self.quadratic(), self.stepwise_models()
+        names = _criteria(near.least_squares)
+        scale, offset = _criterion_tables(near, space, names)
+        owner = np.repeat(space.owner[1:], near.outputs)
+        inside, exact = np.empty((len(self), len(names), space.terms), dtype=bool), np.empty(len(names), bool)
+        first = int(self.whole_table_first)
+        for part, budget in ((slice(first, None), subsets.FOLD_BUDGET), (slice(first), subsets.FULL_BUDGET)):
+            if len(starts[part]):
+                inside[part], proven = subsets.best_subsets(
+                    near.centred[part],
+                    owner,
+                    space.needs,
+                    space.keep,
+                    scale[part],
+                    offset[part],
+                    starts[part],
+                    budget,
+                )
+                exact = proven[0]
+        if isinstance(self.loss, Likelihood):  # the expansion's winners only seed the search on full fits
+            spare = len(space.owner) - QuadraticScorer(self.geometry, space, space.offered).rank
+            for sample in reversed(range(len(self))):
+                work = LIKELIHOOD_WORK if sample < first else LIKELIHOOD_FOLD_WORK
+                seeds = np.vstack([starts[sample], inside[sample]])
+                for index, name in enumerate(names):
+                    charge = float(penalty(name, self.loss.rows)[sample])
+                    inside[sample, index], exact[index] = best_likelihood_subset(
+                        self.loss, sample, space, int(spare[sample]), charge, seeds, work
+                    )
+        for index, name in enumerate(names):
+            self.found[f"exhaustive_{name}"] = Selection(inside[:, index], [], bool(exact[index]))
+
+
+def _criteria(least_squares: bool) -> tuple[str, ...]:
+    return ("aic", "bic", "cp", "adj_r2") if least_squares else ("aic", "bic")
+
+
+def _criterion_tables(loss: Quadratic, space: Space, names: tuple[str, ...]) -> tuple[Floats, Floats]:
+    """Each criterion as deviance * scale[rank] + offset[rank], which ranks models as the criterion does."""
+    rows, rank = loss.rows[:, None], np.arange(loss.parameters - loss.outputs + 1.0)
+    scale = np.ones((len(rows), len(names), len(rank)))
+    offset = np.zeros_like(scale)
+    for index, name in enumerate(names):
+        if not loss.least_squares:
+            offset[:, index] = penalty(name, rows) * rank
+        elif name == "cp":
+            full = QuadraticScorer(loss, space, space.offered)
+            offset[:, index] = 2 * rank * (full.deviance / np.maximum(loss.rows - full.rank, 1))[:, None]
+        elif name == "adj_r2":
+            scale[:, index] = rows / np.maximum(rows - rank - 1, 1)
+        else:
+            scale[:, index] = np.exp(penalty(name, rows) * rank / rows)
+    return scale, np.where((rank + loss.outputs < rows)[:, None] | (rank == 0), offset, np.inf)

@@ -1,0 +1,112 @@
+"""The searches on the whole table, as records."""
+
+import numpy as np
+
+from regreport.arrays import Bools, Floats
+from regreport.errors import CannotRun
+from regreport.losses.likelihood import Likelihood
+from regreport.records.selection import Search, Step, Subset
+from regreport.search import subsets
+from regreport.search.likelihood_scorer import fit_cost, fit_subsets
+from regreport.search.quadratic_scorer import QuadraticScorer
+from regreport.search.rules import misfit, penalty
+from regreport.search.searcher import FIRST_SAMPLE, Searcher
+from regreport.search.stepwise import Taken
+
+MAX_SIZES = 60
+MAX_TERMS_FOR_SIZES = 300
+ENUMERATION_WORK = 3e8
+
+
+def describe_searches(searcher: Searcher, names: list[str], variance: float) -> dict[str, Search]:
+    """`variance` takes a least-squares deviance back to the target's units."""
+    chosen = np.array([selection.inside[0] for selection in searcher.found.values()])
+    distinct, position = np.unique(chosen, axis=0, return_inverse=True)
+    models = _describe(searcher, distinct, names, variance)
+    return {
+        name: Search(
+            terms=models[index].terms,
+            aic=models[index].aic,
+            bic=models[index].bic,
+            steps=[_step(taken, name.rsplit("_", 1)[1], names, variance) for taken in selection.steps],
+            exact=selection.exact,
+        )
+        for (name, selection), index in zip(searcher.found.items(), position.ravel(), strict=True)
+    }
+
+
+def best_by_size(searcher: Searcher, names: list[str], variance: float) -> tuple[list[Subset], bool]:
+    """The best model with each number of terms, and whether all are proven."""
+    searcher.require_full_model()
+    space, loss = searcher.space, searcher.loss
+    if space.terms > MAX_TERMS_FOR_SIZES:
+        raise CannotRun("too_many_columns")
+    known = np.unique([selection.inside[0] for selection in searcher.found.values()], axis=0)
+    if isinstance(loss, Likelihood) and 2.0**space.terms * fit_cost(loss) <= ENUMERATION_WORK:
+        models = (np.arange(2**space.terms)[:, None] >> np.arange(space.terms)) & 1 == 1
+        models, exact = models[~((space.needed(models) | space.keep) & ~models).any(axis=1)], True
+    else:
+        near = searcher.quadratic()
+        owner = np.repeat(space.owner[1:], near.outputs)
+        models, exact = subsets.best_by_size(
+            near.centred[0], owner, space.needs, space.keep, known, subsets.SIZES_BUDGET
+        )
+        exact = exact and near.least_squares
+        models = np.vstack(
+            [models[np.unique(np.linspace(0, len(models) - 1, MAX_SIZES).round()).astype(int)], known]
+        )
+    deviance, _ = measure_models(searcher, models)
+    sizes = models.sum(axis=1)
+    order = np.lexsort((deviance, sizes))
+    return _describe(
+        searcher, models[order[np.unique(sizes[order], return_index=True)[1]]], names, variance
+    ), exact
+
+
+def measure_models(searcher: Searcher, models: Bools) -> tuple[Floats, Floats]:
+    """Each model's deviance and rank on the whole table."""
+    loss, space = searcher.loss, searcher.space
+    whole = (searcher.geometry if isinstance(loss, Likelihood) else loss).samples(FIRST_SAMPLE)
+    step = max(1, 4_000_000 // whole.parameters**2)
+    scorers = [
+        QuadraticScorer(whole.samples(np.zeros(len(part), dtype=np.int64)), space, part)
+        for part in np.split(models, range(step, len(models), step))
+    ]
+    rank = np.concatenate([scorer.rank for scorer in scorers]) * loss.outputs
+    if isinstance(loss, Likelihood):
+        start = fit_subsets(loss, space, np.array([0]), space.keep[None])[1]
+        if searcher.found.keys() & {"exhaustive_aic"}:
+            start = fit_subsets(loss, space, np.array([0]), searcher.found["exhaustive_aic"].inside[:1])[1]
+        first = np.zeros(len(models), dtype=np.int64)
+        return fit_subsets(loss, space, first, models, start[first])[0], rank
+    return np.concatenate([scorer.deviance for scorer in scorers]), rank
+
+
+def _describe(searcher: Searcher, models: Bools, names: list[str], variance: float) -> list[Subset]:
+    loss, space = searcher.loss, searcher.space
+    rows = loss.rows[:1]
+    deviance, rank = measure_models(searcher, models)
+    badness = misfit(deviance * variance, rows, loss.least_squares)
+    aic, bic = (badness + penalty(name, rows) * rank for name in ("aic", "bic"))
+    cp = adj_r2 = np.full(len(models), np.nan)
+    if loss.least_squares and loss.parameters < rows[0]:
+        (total, least), (_, full_rank) = measure_models(searcher, np.array([~space.offered, space.offered]))
+        cp = deviance / least * (rows - full_rank) - rows + 2 * rank
+        adj_r2 = 1 - deviance / (rows - rank) / total * (rows - 1)
+    return [
+        Subset([names[term] for term in np.flatnonzero(model)], int(parameters), *scores)
+        for model, parameters, scores in zip(
+            models, rank, np.array([aic, bic, cp, adj_r2]).T.tolist(), strict=True
+        )
+    ]
+
+
+def _step(taken: Taken, rule: str, names: list[str], variance: float) -> Step:
+    move = taken.move
+    adding, df = bool(move.adding[0]), int(move.df[0])
+    rank = move.rank + (df if adding else -df)
+    value = misfit(move.after * variance, move.rows, move.least_squares) + penalty(rule, move.rows) * rank
+    p_value = float(np.exp(move.log_p()[0])) if df else None
+    return Step(
+        "add" if adding else "drop", names[taken.term], df, p_value, None if rule == "p" else float(value[0])
+    )
