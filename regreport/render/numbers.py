@@ -17,7 +17,7 @@ def num(value: float | None, digits: int = 3) -> str:
         return "0"
     mantissa, _, power = f"{value:.{digits - 1}e}".partition("e")
     exponent = int(power)
-    if SMALLEST_PLAIN <= exponent <= LARGEST_PLAIN:
+    if SMALLEST_PLAIN <= exponent <= max(LARGEST_PLAIN, digits - 1):
         return fixed(value, max(0, digits - 1 - exponent))
     return f"{mantissa.replace('-', MINUS)}\u00a0×\u00a010{str(exponent).translate(SUPERSCRIPTS)}"
 

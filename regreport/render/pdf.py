@@ -1,21 +1,21 @@
 """A report as a PDF. Layout needs only the plots' sizes, so they can be drawn elsewhere meanwhile."""
 
 import gc
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from importlib.resources import files
 from typing import Any
 
 from regreport.errors import RegreportError
-from regreport.render import html, plots
+from regreport.render import fonts, html, plots
 from regreport.render.environment import environment, explaining_faults
 from regreport.render.pdf_engine import engine, fetcher
 from regreport.render.picture import Picture
 from regreport.report import Report
 from regreport.settings import Presentation
 
-FONTS = ("SourceSans3-Regular.ttf", "SourceSans3-Semibold.ttf")
+OWN_SYMBOLS = re.compile("[χ\u2010-\u2026⁰⁴-⁻−→≈≤≥▲○●✓✗]")
 SCALES = (0.94, 0.88, 0.8, 0.7, 0.6)  # of page one's type and figure, tried in turn if it runs over
 
 
@@ -27,9 +27,14 @@ class Layout:
 
 def pdf(report: Report, presentation: Presentation) -> bytes:
     laid_out = layout(report, presentation)
-    return write(
-        laid_out, {name: plots.image(report, name, presentation, "png") for name in laid_out.pictures}
-    )
+    return write(laid_out, {name: draw(report, name, presentation) for name in laid_out.pictures})
+
+
+def draw(report: Report, name: str, presentation: Presentation) -> bytes:
+    """A plot as `write` takes it. This needs no WeasyPrint."""
+    from regreport.render.plots.to_pdf import to_pdf
+
+    return to_pdf(plots.sheet(report, name, presentation))
 
 
 def prepare(presentation: Presentation) -> None:
@@ -52,9 +57,9 @@ def layout(report: Report, presentation: Presentation) -> Layout:
 
 
 def write(laid_out: Layout, images: Mapping[str, bytes]) -> bytes:
-    """`images` has a PNG for each of `laid_out.pictures`."""
+    """`images` has what `draw` gives for each of `laid_out.pictures`."""
     for name, picture in laid_out.pictures.items():
-        picture.png = images[name]
+        picture.drawing = images[name]
     with _no_garbage_collection():
         return laid_out.document.write_pdf()
 
@@ -69,9 +74,12 @@ def _paginate(report: Report, presentation: Presentation, scale: float, only_sum
         return f"plot:{name}"
 
     text = html.fill("print.html", report, presentation, image_source, scale=scale, only_summary=only_summary)
-    fonts = {f"font:{name}": (files("regreport.templates") / "fonts" / name).read_bytes() for name in FONTS}
+    # Looking for a fallback font is slow, and the typeface has all of the templates' own symbols.
+    if fallback := fonts.fallback_css(OWN_SYMBOLS.sub("", text)):
+        text = text.replace("<style>", f"<style>{fallback}", 1)
+    typeface = {f"font:{path.name}": path.read_bytes() for path in (fonts.REGULAR, fonts.SEMIBOLD)}
     try:
-        document = weasyprint.HTML(string=text, url_fetcher=fetcher(fonts)).render(
+        document = weasyprint.HTML(string=text, url_fetcher=fetcher(typeface)).render(
             cache={f"plot:{name}": picture for name, picture in pictures.items()}
         )
     except weasyprint.urls.FatalURLFetchingError as error:
