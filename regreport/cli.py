@@ -1,5 +1,7 @@
 """The command line. Heavy libraries load only once a command has passed its checks."""
 
+import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +11,16 @@ from msgspec.structs import replace
 from regreport import api, output, storage
 from regreport.cli_options import HELP, GroupedCommand, given, parameters
 from regreport.config import DEFAULT_CONFIG, with_config
-from regreport.console import Progress, guarded, notice
+from regreport.console import Progress, guarded, notice, say
+from regreport.files import check_outputs, write_files
 from regreport.gate import enforce
 from regreport.options import Delivery, pick
 from regreport.settings import Presentation, Settings
+from regreport.terminal import tell
+from regreport.text import printable
 
 COMPRESSED = (".gz", ".bz2", ".xz", ".zip", ".zst")
+READING = ("sheet", "sep", "decimal", "encoding", "na", "date_order")
 FILE = click.Path(path_type=Path, readable=False)
 CONFIG: list[click.Parameter] = [
     click.Option(
@@ -38,7 +44,7 @@ def main() -> None:
 
 @main.command(
     cls=GroupedCommand,
-    params=parameters(HELP) + CONFIG,
+    params=parameters() + CONFIG,
     epilog="""A LIST takes commas, or the option may repeat. Put a name that holds a comma in double quotes:
     --exclude '"Weight, kg",id'""",
 )
@@ -57,11 +63,12 @@ def build(data: str, config: Path | None, no_config: bool, **typed: Any) -> None
     delivery = pick(Delivery, options)
     with Progress() as progress:
         report = api.run(data, options, config, progress)
+    tell("build", pick(Presentation, options), report=report)
     _announce(delivery.output)
     enforce(report, delivery.fail_on)
 
 
-@main.command(cls=GroupedCommand, params=parameters(["Output"]) + CONFIG)
+@main.command(cls=GroupedCommand, params=parameters(HELP["Output"]) + CONFIG)
 @click.argument("saved", metavar="REPORT.json", type=FILE)
 @guarded
 def render(saved: Path, config: Path | None, no_config: bool, **typed: Any) -> None:
@@ -85,6 +92,57 @@ def render(saved: Path, config: Path | None, no_config: bool, **typed: Any) -> N
     enforce(report, delivery.fail_on)
 
 
+@main.command(cls=GroupedCommand, params=parameters(READING))
+@click.argument("saved", metavar="REPORT.json", type=FILE)
+@click.argument("new")
+@click.option("-o", "--output", "out", type=FILE, metavar="OUT.csv", required=True, help="Where to write.")
+@guarded
+def predict(saved: Path, new: str, out: Path, **typed: Any) -> None:
+    """Score new rows with a saved report's model.
+
+    NEW is a table in any format that build reads. The output has its rows and columns, and adds the
+    prediction, its 95% interval or each class's probability, and flags for doubtful rows.
+    """
+    reading, inputs = given(typed), [saved, Path(new)]
+    check_outputs([out], [".csv"], inputs)
+    report = storage.load(saved)
+
+    from regreport.review import predict, spreadsheet
+
+    with Progress() as progress:
+        scored = predict.predict(report, new, **reading)
+        progress("writing")
+        write_files({out: spreadsheet.to_csv(scored.frame)}, inputs)
+    tell("predict", Presentation(), report=report, scored=scored)
+    _announce([out])
+
+
+@main.command()
+@click.argument("old", metavar="OLD.json", type=FILE)
+@click.argument("new", metavar="NEW.json", type=FILE)
+@click.option(
+    "-o", "--output", "outs", type=FILE, metavar="FILE", multiple=True, help="Also write .md, .html or .json."
+)
+@click.option("--templates", metavar="DIR", help=HELP["Output"]["templates"][1])
+@guarded
+def diff(old: Path, new: Path, outs: tuple[Path, ...], templates: str | None) -> None:
+    """Say what changed between two saved reports.
+
+    Exits 1 if a change is material: large enough to matter, and more than sampling noise.
+    """
+    check_outputs(outs, [".md", ".html", ".json"], [old, new])
+    changes, presentation = api.diff(old, new), Presentation(templates=templates)
+
+    from regreport.review.show import show
+
+    text = show(changes, "terminal", presentation)
+    write_files({out: show(changes, out.suffix.lower(), presentation).encode() for out in outs}, [old, new])
+    say(text.rstrip())
+    _announce(outs)
+    if changes.material:
+        sys.exit(1)
+
+
 @main.command()
 def schema() -> None:
     """Print the JSON Schema of a saved report."""
@@ -104,6 +162,6 @@ def _default_output(data: str, presentation: Presentation) -> str:
     return f"{stem}-report{'.html' if presentation.fragment else '.pdf'}"
 
 
-def _announce(outputs: tuple[str, ...]) -> None:
+def _announce(outputs: Iterable[str | Path]) -> None:
     for name in outputs:
-        click.echo(f"Wrote {click.format_filename(name)}")
+        say(f"Wrote {printable(click.format_filename(name))}")

@@ -1,19 +1,20 @@
 """The options as the command line shows them. Their types and defaults come from the settings."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Mapping
 from typing import Any
 
 import click
 from msgspec import inspect
 
 from regreport.options import FIELDS, checked, flag, kind_of, split_list
+from regreport.render.sections import SECTIONS
 
 # Heading: {option: (what it takes, help)}
 HELP: dict[str, dict[str, tuple[str, str]]] = {
     "Output": {
         "output": ("FILE", "Where to write: .pdf, .html, .json, .docx or .md. May repeat."),
         "fragment": ("", "Write HTML for embedding in another page."),
-        "sections": ("LIST", "Only these sections of the report."),
+        "sections": ("LIST", f"Only these of: {', '.join(SECTIONS)}."),
         "templates": ("DIR", "A folder whose files override the built-in templates."),
         "title": ("TEXT", "The report's title."),
         "author": ("TEXT", "The report's author."),
@@ -40,6 +41,7 @@ HELP: dict[str, dict[str, tuple[str, str]]] = {
         "decimal": ("", "The decimal mark."),
         "encoding": ("NAME", "The text encoding, such as utf-8, cp1252 or big5."),
         "na": ("LIST", "More spellings of a missing value, such as -999."),
+        "as_written": ("LIST", "Take these columns' labels exactly as written: none merged or missing."),
         "date_order": ("", "Whether 01/02/2020 has the day or the month first."),
     },
     "Models": {
@@ -82,8 +84,10 @@ class GroupedCommand(click.Command):
                     formatter.write_dl(rows, col_max=34)
 
 
-def parameters(headings: Iterable[str]) -> list[click.Parameter]:
-    return [_option(name, *words) for heading in headings for name, words in HELP[heading].items()]
+def parameters(names: Container[str] = FIELDS) -> list[click.Parameter]:
+    return [
+        _option(name, *words) for group in HELP.values() for name, words in group.items() if name in names
+    ]
 
 
 def given(values: Mapping[str, Any]) -> dict[str, Any]:

@@ -3,8 +3,9 @@
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from regreport.errors import RegreportError
+from regreport.errors import NoPdfEngine, RegreportError
 from regreport.files import check_outputs, write_files
+from regreport.render import sections
 from regreport.report import Report
 from regreport.settings import Presentation
 from regreport.storage import to_json
@@ -15,6 +16,7 @@ ENDINGS = (".pdf", ".html", ".json", ".docx", ".md")
 def check(outputs: Sequence[Path], presentation: Presentation, inputs: Collection[Path] = ()) -> None:
     """All that can be refused before the analysis."""
     check_outputs(outputs, ENDINGS, inputs)
+    sections.check(presentation.sections)
     if presentation.templates is not None and not Path(presentation.templates).is_dir():
         raise RegreportError(f"--templates must name a folder, and {presentation.templates} is not one.")
 
@@ -38,9 +40,7 @@ def render_all(
     for path in outputs:
         try:
             files |= _render(report, path, presentation)
-        except RegreportError as error:
-            if path.suffix.lower() != ".pdf":
-                raise
+        except NoPdfEngine as error:
             no_pdf = str(error)
     return files, no_pdf
 

@@ -81,11 +81,15 @@ class Report(Struct, frozen=True):
         output.check([Path(path)], presentation)
         output.save(self, [Path(path)], presentation)
 
-    def predict(self, source: "DataFrame | str | os.PathLike[str]") -> "DataFrame":
-        """The rows of a table or file, with `prediction`, its interval or probabilities, and `flags`."""
+    def predict(self, source: "DataFrame | str | os.PathLike[str]", **reading: Any) -> "DataFrame":
+        """The rows of a table or file, with `prediction`, its interval or probabilities, and `flags`.
+
+        The keywords are the reading options of `regreport predict`, such as `sheet`.
+        """
+        from regreport.options import checked
         from regreport.review.predict import predict
 
-        return predict(self, source).frame
+        return predict(self, source, **checked(reading)).frame
 
     def tables(self) -> "dict[str, DataFrame]":
         """The report's tables by name, unrounded."""

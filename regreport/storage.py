@@ -50,9 +50,28 @@ def load(path: str | os.PathLike[str]) -> Report:
             "Upgrade regreport."
         )
     try:
-        return msgspec.json.decode(raw, type=Report)
+        report = msgspec.json.decode(raw, type=Report)
+        _check_parts_agree(report)
     except (msgspec.DecodeError, UnicodeError) as error:
         raise RegreportError(f"{path} is not a valid report: {error}. {remedy}") from None
+    return report
+
+
+def _check_parts_agree(report: Report) -> None:
+    """What the types cannot say, and a bad merge or an edit can break."""
+    data, equation = report.data, report.model.equation
+    columns = {factor.column for product in equation.columns for factor in product}
+    rules = {
+        "schema_version": report.schema_version == SCHEMA_VERSION,
+        "candidates": {report.recommended, report.model.name} <= report.candidates.keys(),
+        "data.specs": {data.target, *data.predictors, *columns} <= data.specs.keys(),
+        "data.classes": (len(data.classes) >= 2) == (data.family != "linear"),
+        "data.rows_used": data.rows_used > 0,
+        "model.equation": {len(row) for row in equation.weights} == {len(equation.columns)},
+    }
+    for part, holds in rules.items():
+        if not holds:
+            raise msgspec.ValidationError(f"`{part}` does not agree with the rest")
 
 
 def schema() -> bytes:
