@@ -1,4 +1,20 @@
-"""The exact best subset of terms for a quadratic loss, by branch and bound."""
+"""The exact best subset of terms for a quadratic loss, by branch and bound.
+
+A node is a fitted model with coefficients b and a set of terms that may still be dropped. With V their block
+of the inverse Gram matrix, dropping the columns D raises the RSS by b[D]' inv(V[D, D]) b[D]. Scale the
+columns so that P = I - V is positive semidefinite. Then for every vector w and every D, the rise is at least
+
+    sum over j in D of (b + P w)[j] ** 2  -  w' P w.
+
+This is the dual of the perspective relaxation. It is additive, so sorting the terms' costs bounds the RSS at
+every size at once, and any criterion that rises with RSS and size can prune by it. A few matrix-vector steps,
+continued from the parent's, move w toward the tightest bound; no w can make it wrong. The trees are small
+enough for NumPy, which expands the nodes of all samples and criteria together, so nothing is compiled.
+
+V must exist, so terms that are aliased with others are first decided both ways (`roots`). Incumbents are
+refitted from the Gram matrix with their true rank. A tree that exhausts its share of the budget is given up,
+its criterion is reported as not proven, and a local search takes over (`walk`).
+"""
 
 import numpy as np
 
@@ -7,7 +23,7 @@ from regreport.search.subsets.incumbents import Incumbents
 from regreport.search.subsets.problem import Problem
 from regreport.search.subsets.tree import branch_and_bound
 from regreport.search.subsets.walk import sweep_sizes, tabu_search
-from regreport.search.subsets.work import FOLD_BUDGET, FULL_BUDGET, SIZES_BUDGET, WALK_SHARE, Work
+from regreport.search.subsets.work import FOLD_BUDGET, FULL_BUDGET, SIZES_BUDGET, Work, fit_cost
 
 __all__ = ["FOLD_BUDGET", "FULL_BUDGET", "SIZES_BUDGET", "best_by_size", "best_subsets"]
 
@@ -33,14 +49,12 @@ def best_subsets(
     starts: (B, S, T), valid models to beat.
     budget: the work allowed for each sample.
     """
-    gram, total = _unit_target(gram)
-    problem = Problem(
-        gram, owner, needs & ~np.eye(len(keep), dtype=bool), keep, scale * total[:, None, None], offset, False
+    total = np.where(gram[:, -1:, -1:] > 0, gram[:, -1:, -1:], 1)
+    best, work = _search(
+        Problem(gram, owner, needs, keep, scale * total, offset, by_terms=False), starts, budget
     )
-    best, work = _search(problem, starts, budget)
-    for sample in np.flatnonzero(work.abandoned.any(1)):
-        left = max(WALK_SHARE * budget, budget - work.spent[sample].sum())
-        tabu_search(best, int(sample), np.flatnonzero(work.abandoned[sample]), left)
+    for sample in map(int, np.flatnonzero(work.abandoned.any(1))):
+        tabu_search(best, sample, np.flatnonzero(work.abandoned[sample]), work.left(sample))
     return best.inside, ~work.abandoned
 
 
@@ -53,29 +67,20 @@ def best_by_size(
     """
     # Each size is a criterion that rules out every other size.
     offset = np.where(np.eye(len(keep) + 1, dtype=bool), 0, np.inf)[None]
-    gram, _ = _unit_target(gram[None])
-    problem = Problem(
-        gram, owner, needs & ~np.eye(len(keep), dtype=bool), keep, np.ones_like(offset), offset, True
-    )
+    problem = Problem(gram[None], owner, needs, keep, np.ones_like(offset), offset, by_terms=True)
     best, work = _search(problem, starts[None], budget)
     if work.abandoned.any():
-        sweep_sizes(best, max(WALK_SHARE * budget, budget - work.spent.sum()))
+        sweep_sizes(best, work.left(0))
     return best.inside[0, np.isfinite(best.value[0])], not work.abandoned.any()
-
-
-def _unit_target(gram: Floats) -> tuple[Floats, Floats]:
-    total = np.where(gram[:, -1, -1] > 0, gram[:, -1, -1], 1)
-    gram = gram.astype(float)
-    gram[:, -1] /= np.sqrt(total)[:, None]
-    gram[:, :, -1] /= np.sqrt(total)[:, None]
-    return gram, total
 
 
 def _search(problem: Problem, starts: Bools, budget: float) -> tuple[Incumbents, Work]:
     best, work = Incumbents(problem), Work(budget, problem.scale.shape[:2])
     models = np.concatenate([best.inside[:, :1], starts], axis=1)
     distinct = {(sample, model.tobytes()): model for sample, row in enumerate(models) for model in row}
-    best.offer(np.array([sample for sample, _ in distinct]), np.array(list(distinct.values())))
+    samples, models = np.array([sample for sample, _ in distinct]), np.array(list(distinct.values()))
+    work.charge(samples * best.value.shape[1], fit_cost(models @ problem.widths))
+    best.offer(samples, models)
     if not problem.keep.all():
         branch_and_bound(best, work)
     return best, work

@@ -5,8 +5,17 @@ import numpy as np
 from regreport.arrays import Bools, Floats, Ints
 from regreport.search.subsets.problem import PERFECT, Problem
 
-TIE = 1e-13  # RSS values closer than this, as a share of the total, are equal
 NEVER = 1e9  # stands for infinity in sums of RSS, which itself is at most 1
+
+
+def leaders(groups: Ints) -> Bools:
+    """The first of each run of equal values."""
+    return np.concatenate([[True], groups[1:] != groups[:-1]])
+
+
+def _tie(value: Floats, scale: Floats) -> Floats:
+    """How far apart rounding can put two equal values of a criterion."""
+    return 1e-10 * np.abs(value) + 1e-14 * scale
 
 
 class Incumbents:
@@ -16,41 +25,41 @@ class Incumbents:
         self.inside = np.tile(problem.keep, (*shape, 1))
         self.value = np.full(shape, np.inf)
         self.size = np.zeros(shape, np.int64)
-        self.version = 0  # counts changes, so that what is derived from the incumbents can be kept
 
-    def offer(self, sample: Ints, inside: Bools) -> None:
-        """Fit valid models, and keep each for every criterion by which it is the best."""
-        if len(sample):
-            self.record(sample, inside, *self.problem.fit(sample, inside))
+    def offer(self, sample: Ints, inside: Bools) -> bool:
+        """Fit valid models, and keep each for every criterion by which it is the best. True if any is."""
+        return len(sample) > 0 and self.record(sample, inside, *self.problem.fit(sample, inside))
 
-    def record(self, sample: Ints, inside: Bools, rss: Floats, size: Ints) -> None:
+    def record(self, sample: Ints, inside: Bools, rss: Floats, size: Ints) -> bool:
         """As `offer`, for models whose fit is known."""
         scale = self.problem.scale[sample, :, size]
         values = np.maximum(rss, PERFECT)[:, None] * scale + self.problem.offset[sample, :, size]
         lowest = self.value.copy()
         np.minimum.at(lowest, sample, values)
-        model, criterion = np.nonzero((values <= lowest[sample] + TIE * scale) & (values < np.inf))
+        tied = lowest[sample] + _tie(lowest[sample], scale)
+        model, criterion = np.nonzero((values <= tied) & (values < np.inf))
         if not len(model):
-            return
+            return False
         goal = sample[model], criterion
         # A holder that is not beaten outright joins the tie-break.
-        holds = self.value[goal] <= lowest[goal] + TIE * scale[model, criterion]
+        holds = self.value[goal] <= tied[model, criterion]
         held = goal[0][holds], goal[1][holds]
         models = np.concatenate([inside[model], self.inside[held]])
         sizes = np.concatenate([size[model], self.size[held]])
         goals = np.concatenate([goal[0], held[0]]) * lowest.shape[1] + np.concatenate([goal[1], held[1]])
         order = np.lexsort((*np.packbits(~models, axis=1).T[::-1], models @ self.problem.widths, goals))
-        winners = order[np.diff(goals[order], prepend=-1) > 0]
+        winners = order[leaders(goals[order])]
         won = np.divmod(goals[winners], lowest.shape[1])
         self.inside[won], self.size[won], self.value = models[winners], sizes[winners], lowest
-        self.version += 1
+        return True
 
     def ceilings(self) -> Floats:
         """(samples, criteria, sizes): a model with a higher RSS at that size cannot take over."""
         problem = self.problem
-        room = np.minimum(self.value, np.finfo(float).max)[:, :, None] - problem.offset
+        value = np.minimum(self.value, 1e300)[:, :, None]
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-            ceiling = np.minimum(room / problem.scale, 2) + TIE
+            ceiling = np.minimum((value - problem.offset) / problem.scale, 2)
+            slack = np.minimum(_tie(value, problem.scale) / problem.scale, 1)
         # Every superset of a perfect fit ties with it, and none of them is preferred.
         larger = problem.by_terms | (np.arange(ceiling.shape[2]) > self.size[:, :, None])
-        return np.where(ceiling >= PERFECT + 2 * TIE * larger, ceiling, -NEVER)
+        return np.where(ceiling >= PERFECT + np.where(larger, slack, -slack), ceiling + slack, -NEVER)

@@ -1,6 +1,7 @@
 """Nodes of the search tree, held in batches so that NumPy works on many at once."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -15,20 +16,31 @@ class Slots:
 
     def __init__(self, widths: Ints) -> None:
         self.widths = widths
-        self.firsts = np.cumsum(widths) - widths
         self.columns = int(widths.sum())
         self.plain = self.columns == len(widths)
+
+    def __len__(self) -> int:
+        return len(self.widths)
+
+    @cached_property
+    def firsts(self) -> Ints:
+        return np.cumsum(self.widths) - self.widths
+
+    @cached_property
+    def positions(self) -> Ints:
+        """Each column's place within its slot."""
+        return np.arange(self.columns) - np.repeat(self.firsts, self.widths)
 
     def total(self, by_column: Floats) -> Floats:
         return by_column if self.plain else np.add.reduceat(by_column, self.firsts, axis=1)
 
-    def spread(self, by_term: np.ndarray) -> np.ndarray:
-        return by_term if self.plain else np.repeat(by_term, self.widths, axis=1)
+    def spread(self, by_slot: np.ndarray) -> np.ndarray:
+        return by_slot if self.plain else np.repeat(by_slot, self.widths, axis=1)
 
 
 @dataclass
 class Nodes:
-    """Each node is a fitted model, and stands for all that dropping some terms in its slots leads to."""
+    """Each node is a fitted model, and stands for every model reached by dropping terms in its slots."""
 
     tree: Ints  # sample * criteria + criterion
     status: np.ndarray  # (nodes, terms): IN, OPEN or OUT
@@ -40,13 +52,25 @@ class Nodes:
     inverse: Floats  # (nodes, columns, columns): the slots' block of the inverse Gram matrix, rescaled
     beta: Floats  # (nodes, columns): the coefficients, on the same scale
     dual: Floats  # (nodes, columns): the vector w of the bound
-    price: Floats
 
     def __len__(self) -> int:
         return len(self.tree)
 
     def __getitem__(self, which: Ints | Bools | slice) -> "Nodes":
         return Nodes(*(field[which] for field in vars(self).values()))
+
+    def arranged(self, rows: Ints, order: Ints, old: Slots, new: Slots) -> "Nodes":
+        """These rows, each with the old slots that `order` lists as its new ones."""
+        by_slot = by_column = rows[:, None], order
+        if not old.plain:
+            by_column = rows[:, None], new.spread(old.firsts[order]) + new.positions
+        # Two gathers of whole rows are faster than one of single entries; the matrix is symmetric.
+        inverse = self.inverse[by_column].swapaxes(1, 2)[np.arange(len(rows))[:, None], by_column[1]]
+        return Nodes(
+            *(field[rows] for field in (self.tree, self.status, self.rss, self.size)),
+            *(field[by_slot] for field in (self.term, self.weight, self.dropped)),
+            *(inverse, self.beta[by_column], self.dual[by_column]),
+        )
 
 
 def joined(batches: list[Nodes]) -> Nodes:
@@ -62,45 +86,3 @@ def decide(problem: Problem, status: np.ndarray, term: Ints, holds: int) -> None
     if problem.hierarchical:
         status[:holds][problem.needs[term[:holds]]] = IN
         status[holds:][problem.needs.T[term[holds:]]] = OUT
-
-
-def children(problem: Problem, nodes: Nodes, slots: Slots, slot: Ints, hold: Bools, drop: Bools) -> Nodes:
-    """Branch on one slot of each node, as wide as the last slot, which moves into its place."""
-    parent = np.concatenate([np.flatnonzero(hold), np.flatnonzero(drop)])
-    holds, width = int(hold.sum()), int(slots.widths[-1])
-    slot = slot[parent, None]
-    places = slots.firsts[slot] + np.arange(width)
-    term, chosen = _without(nodes.term[parent], slot)
-    weight, lost = _without(nodes.weight[parent], slot)
-    dropped, _ = _without(nodes.dropped[parent], slot)
-    dual, _ = _without(nodes.dual[parent], places)
-    beta, removed = _without(nodes.beta[parent], places)
-    upper, border = _without(nodes.inverse[parent], places)
-    inverse, _ = _without(upper.swapaxes(1, 2), places)
-    border, pivot = _without(border.swapaxes(1, 2), places)
-    inverse = inverse.swapaxes(1, 2)
-    status, rss, size = nodes.status[parent], nodes.rss[parent], nodes.size[parent]
-    decide(problem, status, chosen[:, 0], holds)
-
-    # Holding a term only takes it out of the slots. Dropping it is a Schur complement.
-    border, pivot, removed = border[holds:], pivot[holds:], removed[holds:, :, None]
-    reciprocal = 1 / pivot if width == 1 else np.linalg.inv(pivot)
-    step = reciprocal @ removed
-    rss[holds:] += (removed * step).sum((1, 2))
-    size[holds:] -= lost[holds:, 0]
-    beta[holds:] -= (border @ step)[:, :, 0]
-    if width == 1:
-        inverse[holds:] -= np.einsum("ni,nj->nij", border[:, :, 0] * reciprocal[:, 0], border[:, :, 0])
-    else:
-        inverse[holds:] -= border @ reciprocal @ border.swapaxes(1, 2)
-    return Nodes(
-        nodes.tree[parent], status, rss, size, term, weight, dropped, inverse, beta, dual, nodes.price[parent]
-    )
-
-
-def _without(values: np.ndarray, places: Ints) -> tuple[np.ndarray, np.ndarray]:
-    """Move the end of the second axis into `places`. Returns the shortened array and what was there."""
-    index = np.arange(len(values))[:, None], places
-    removed = values[index]
-    values[index] = values[:, -places.shape[1] :]
-    return values[:, : -places.shape[1]], removed

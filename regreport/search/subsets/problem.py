@@ -15,9 +15,12 @@ BATCH = 2**18  # matrix entries worked on at once: enough to hide NumPy's overhe
 
 @dataclass(frozen=True)
 class Problem:
-    """For each sample and criterion, minimise RSS * scale[size] + offset[size] over valid models."""
+    """For each sample and criterion, minimise RSS * scale[size] + offset[size] over valid models.
 
-    gram: Floats  # (samples, columns + 1, columns + 1), with y scaled to a unit sum of squares too
+    Throughout the search, an RSS is a share of its sample's total sum of squares.
+    """
+
+    gram: Floats  # (samples, columns + 1, columns + 1)
     owner: Ints
     needs: Bools
     keep: Bools
@@ -40,6 +43,12 @@ class Problem:
         return self.gram.diagonal(axis1=1, axis2=2)[:, :-1] >= ALIASED
 
     @cached_property
+    def target_scale(self) -> Floats:
+        """What gives y a unit sum of squares, unless it is constant."""
+        total = self.gram[:, -1, -1]
+        return np.where(total > 0, total, np.inf) ** -0.5
+
+    @cached_property
     def hierarchical(self) -> bool:
         return bool(self.needs.any())
 
@@ -53,12 +62,12 @@ class Problem:
         """Cholesky factors of [columns y], and which columns add rank. The others become unit vectors."""
         count, width = columns.shape
         index = np.column_stack([columns, np.full(count, len(self.owner))])
-        mask = np.column_stack([used, np.ones(count, bool)])
+        mask = np.column_stack([used, self.target_scale[sample]])
         matrices = self.gram[sample[:, None, None], index[:, :, None], index[:, None, :]]
-        matrices *= mask[:, :, None] & mask[:, None, :]
+        matrices *= mask[:, :, None] * mask[:, None, :]
         diagonal = np.einsum("nii->ni", matrices)
-        diagonal += ~mask
-        diagonal[:, width] = 2  # keeps a perfect fit positive definite; this entry is never read
+        diagonal[:, :width] += ~used
+        diagonal[:, width] += 1  # keeps a perfect fit positive definite
         lower, independent = _cholesky(matrices)
         return lower, used & independent[:, :width]
 
@@ -72,9 +81,14 @@ class Problem:
             columns = np.argsort(~used[part], axis=1, kind="stable")[:, : used[part].sum(1).max()]
             present = np.arange(columns.shape[1]) < used[part].sum(1, keepdims=True)
             lower, live = self.factor(sample[part], columns, present)
-            rss[part] = self.gram[sample[part], -1, -1] - np.square(lower[:, -1, :-1]).sum(1)
+            rss[part] = unexplained(lower)
             rank[part] = live.sum(1)
         return rss, inside.sum(1) if self.by_terms else rank
+
+
+def unexplained(lower: Floats) -> Floats:
+    """The RSS of the models that `Problem.factor` factored."""
+    return np.square(lower[:, -1, -1]) - 1
 
 
 def _cholesky(matrices: Floats) -> tuple[Floats, Bools]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from regreport.arrays import Bools, Floats, Ints
 from regreport.search.subsets.nodes import OPEN, OUT, Nodes, Slots, decide, joined
-from regreport.search.subsets.problem import BATCH, Problem
+from regreport.search.subsets.problem import BATCH, Problem, unexplained
 from regreport.search.subsets.work import Work, root_cost
 
 INFLATED = 1e8  # updates to an inverse with larger entries would lose too many digits
@@ -61,8 +61,7 @@ def _fitted(problem: Problem, sample: Ints, status: np.ndarray) -> tuple[Nodes, 
 
     # Understate the fit by more than rounding can overstate it, so that no bound is too high.
     shrink = 1 - ROUNDING * diagonal.max(1)
-    rss = problem.gram[sample, -1, -1] - np.square(lower[:, -1, :-1]).sum(1)
-    rss -= ROUNDING * (1 + np.square(beta).sum(1))
+    rss = unexplained(lower) - ROUNDING * (1 + np.square(beta).sum(1))
     beta *= free * shrink[:, None]
     inverse *= free[:, :, None] & free[:, None, :]
     diagonal += ~free
@@ -73,9 +72,7 @@ def _fitted(problem: Problem, sample: Ints, status: np.ndarray) -> tuple[Nodes, 
         size, weight = live.sum(1), _ranks(problem, free)
     term = np.tile(np.arange(status.shape[1]), (len(sample), 1))
     dropped, dual = np.full(term.shape, 0.5), np.zeros_like(beta)
-    return Nodes(
-        sample, status, rss, size, term, weight, dropped, inverse, beta, dual, np.zeros(len(sample))
-    ), inflation
+    return Nodes(sample, status, rss, size, term, weight, dropped, inverse, beta, dual), inflation
 
 
 def _arranged(problem: Problem, nodes: Nodes) -> tuple[Nodes, Slots]:
@@ -90,12 +87,5 @@ def _arranged(problem: Problem, nodes: Nodes) -> tuple[Nodes, Slots]:
     terms = np.argsort(np.bincount(problem.owner, cost) / np.sqrt(problem.widths), kind="stable")
     terms = terms[(nodes.status == OPEN).any(0)[terms]]
     slots = Slots(problem.widths[terms])
-    columns = np.repeat(problem.firsts[terms] - slots.firsts, slots.widths) + np.arange(slots.columns)
-    nodes.term, nodes.weight, nodes.dropped = (
-        nodes.term[:, terms],
-        nodes.weight[:, terms],
-        nodes.dropped[:, terms],
-    )
-    nodes.inverse = nodes.inverse[:, columns[:, None], columns]
-    nodes.beta, nodes.dual = nodes.beta[:, columns], nodes.dual[:, columns]
-    return nodes, slots
+    order = np.broadcast_to(terms, (len(nodes), len(terms)))
+    return nodes.arranged(np.arange(len(nodes)), order, Slots(problem.widths), slots), slots

@@ -20,6 +20,8 @@ class Tableau:
     def __init__(self, problem: Problem, sample: int) -> None:
         self.problem = problem
         self.matrix = problem.gram[sample].copy(order="F")
+        self.matrix[-1] *= problem.target_scale[sample]
+        self.matrix[:, -1] *= problem.target_scale[sample]
         self.inside = np.zeros(len(problem.keep), bool)
         self.swept = np.zeros(len(problem.owner), bool)
         self.spent = 0.0

@@ -1,30 +1,38 @@
-"""The work budget. Its unit is a count, weighted to be near a microsecond, so results never depend on a clock."""
+"""The work budget. It counts operations, weighted to about a microsecond, so no result depends on a clock."""
 
 import numpy as np
 
-from regreport.arrays import Bools, Ints
+from regreport.arrays import Bools, Floats, Ints
 
 FULL_BUDGET = 3_000_000
 SIZES_BUDGET = 1_000_000
 FOLD_BUDGET = 30_000
 
-ROOTS_SHARE = 0.3
+ROOTS_SHARE = 0.2  # part of the common share
 COMMON_SHARE = 0.6  # open to any of a sample's trees
 RESERVED_SHARE = 0.25  # divided among them, so that a hard criterion cannot starve an easy one
 WALK_SHARE = 0.15
 
 
 def root_cost(columns: int) -> float:
-    return 5 + 0.04 * columns**2 + 2e-4 * columns**3
+    return 10 + 0.08 * columns**2 + 2e-4 * columns**3
 
 
 def node_cost(columns: int) -> float:
-    return 1 + 0.1 * columns + 0.006 * columns**2
+    return 2 + 0.15 * columns + 0.008 * columns**2 + 1e-4 * columns**3
 
 
-def step_cost(columns: int, flipped: int, widths: int) -> float:
-    """A step of the walk that sweeps `flipped` columns, among terms of so many different widths."""
-    return 30 + 25 * widths + 0.1 * columns + flipped * (8 + 2.5e-4 * columns**2)
+def flips_cost(columns: int) -> float:
+    return 10 + 0.12 * columns**2 + 8e-4 * columns**3
+
+
+def fit_cost(columns: Ints) -> Floats:
+    return 3 + 0.025 * columns**2 + 2e-5 * columns**3
+
+
+def step_cost(columns: int, flipped: int, stacks: int) -> float:
+    """A step of a walk that sweeps `flipped` columns and scores so many stacks of wide terms."""
+    return 60 + 60 * stacks + 0.1 * columns + flipped * (8 + 2.5e-4 * columns**2)
 
 
 class Work:
@@ -34,6 +42,19 @@ class Work:
         self.budget = budget
         self.spent = np.zeros(shape)
         self.abandoned = np.zeros(shape, bool)
+
+    def left(self, sample: int) -> float:
+        """What the local search may spend."""
+        return max(WALK_SHARE * self.budget, self.budget - self.spent[sample].sum())
+
+    def charge(self, tree: Ints, cost: float | Floats) -> None:
+        np.add.at(self.spent.reshape(-1), tree, cost)
+
+    def afford_start(self, columns: int) -> bool:
+        """Give everything up at once if the trees could hardly get past their roots."""
+        first_steps = root_cost(columns) + self.spent.shape[1] * 8 * node_cost(columns)
+        self.abandoned[:] = first_steps > COMMON_SHARE * self.budget
+        return not self.abandoned.any()
 
     def afford_roots(self, sample: Ints, cost: float) -> Bools:
         """Pay for roots, which all of a sample's trees share, or give the sample up."""
@@ -46,8 +67,8 @@ class Work:
         """Pay for nodes, or give their trees up."""
         due = np.bincount(tree, minlength=self.spent.size).reshape(self.spent.shape) * cost
         after = self.spent + due
-        common = after.sum(1, keepdims=True) <= COMMON_SHARE * self.budget
-        if not common.all():
-            self.abandoned |= (due > 0) & ~common & (after > RESERVED_SHARE * self.budget / after.shape[1])
+        over = after.sum(1, keepdims=True) > COMMON_SHARE * self.budget
+        if over.any():
+            self.abandoned |= over & (due > 0) & (after > RESERVED_SHARE * self.budget / after.shape[1])
         self.spent += due * ~self.abandoned
         return ~self.abandoned.ravel()[tree]
