@@ -48,10 +48,13 @@ def find(name: str, names: Collection[str], asked_by: str, what: str = "column")
     raise RegreportError(f"{asked_by} names {quoted(name)}, but there is no such {what}. {advice}")
 
 
+def shortened(text: str) -> str:
+    return text if len(text) <= SHOWN_CHARACTERS else text[: SHOWN_CHARACTERS - 1] + "…"
+
+
 def quoted(text: str) -> str:
     """Short, and with control characters spelled out, so that a cell cannot steer the terminal."""
-    short = text if len(text) <= SHOWN_CHARACTERS else text[: SHOWN_CHARACTERS - 1] + "…"
-    return '"' + "".join(c if c.isprintable() else repr(c)[1:-1] for c in short) + '"'
+    return '"' + "".join(c if c.isprintable() else repr(c)[1:-1] for c in shortened(text)) + '"'
 
 
 def listed(texts: Collection[str]) -> str:

@@ -6,13 +6,14 @@ from msgspec import Struct
 
 from regreport.settings import Family
 
+Action = Literal["read", "dropped_rows", "set_aside", "retyped", "merged", "filled"]
 Kind = Literal["number", "date", "label"]
 
 
 class Decision(Struct, frozen=True):
     """One line of the ledger. `reason` is a code that templates/words/ledger.html puts into words."""
 
-    action: Literal["read", "dropped_rows", "set_aside", "retyped", "merged", "filled"]
+    action: Action
     reason: str
     columns: list[str] = []
     count: int = 0  # rows or cells affected
@@ -33,6 +34,10 @@ class ColumnSpec(Struct, frozen=True):
     low: float | None = None  # the training range of a number
     high: float | None = None
     unit: str = ""  # a currency or percent sign that the file's cells carried
+    decimal: str | None = None  # the mark that settles a cell such as 1.234
+    date_order: str | None = None  # "dmy" or "mdy", which settles a cell such as 01/02/2024
+    source: str | None = None  # for a target such as log(y): the file's column, and what was done to it
+    transform: Literal["none", "log", "sqrt"] = "none"
 
 
 class Data(Struct, frozen=True):

@@ -1,0 +1,141 @@
+"""Read a column as labels, and later give the labels their codes."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from msgspec.structs import replace
+
+from regreport.arrays import Bools, Ints
+from regreport.data.cells import PLAIN_GAPS, among, number_text, rewrite
+from regreport.data.conventions import Conventions
+from regreport.data.dataset import Column
+from regreport.data.gaps import gaps_among_labels, given_gaps
+from regreport.data.names import clean_name, quoted, shortened
+from regreport.data.variable import LISTED_VALUES, Texts, Variable
+from regreport.errors import RegreportError
+from regreport.records.data import ColumnSpec, Decision
+
+NEVER_POOLED = 12  # levels
+ENOUGH_ROWS = 10  # a level with this many is never rare
+MAX_LEVELS = 1000
+
+
+def tidy(texts: pa.Array) -> pa.Array:
+    return rewrite(texts, r"[^ -~]|  ", clean_name)
+
+
+def as_labels(column: Texts, file: Conventions, is_target: bool, as_written: bool) -> Variable:
+    texts = tidy(column.texts)
+    if as_written:
+        gaps = given_gaps(texts, file.settings.na)
+    else:
+        gaps = gaps_among_labels(texts, column.counts, file, is_target)
+    spelling, same = _group(texts, gaps)
+    counts = np.bincount(same[~gaps], column.counts[~gaps], len(spelling))
+    usual = np.arange(len(spelling)) if as_written else _usual_spelling(spelling, counts)
+    kept, codes = np.unique(usual, return_inverse=True)
+    code_of_text = np.append(codes, -1).astype(np.int32)[same]
+
+    decisions = [
+        *column.decision(
+            "read", "missing_spellings", gaps & ~among(texts, ["", *PLAIN_GAPS[2:]]), "--as-written"
+        ),
+        *column.decision(
+            "merged", "label_case", np.append(usual != np.arange(len(usual)), False)[same], "--as-written"
+        ),
+    ]
+    if not as_written:
+        decisions += column.decision("read", "na_is_label", ~gaps & among(texts, ["NA"]), "--na")
+    return Variable(
+        ColumnSpec(column.name, "label"), code_of_text[column.places], spelling.take(kept), decisions
+    )
+
+
+def numbers_as_labels(variable: Variable) -> Variable:
+    """The labels come in numeric order."""
+    encoded = pa.array(variable.values + 0.0, from_pandas=True).dictionary_encode()  # + 0.0 turns -0 into 0
+    numbers, places = np.unique(encoded.dictionary.to_numpy(), return_inverse=True)
+    codes = np.append(places, -1).astype(np.int32)[encoded.indices.fill_null(-1).to_numpy()]
+    labels = pa.array(map(number_text, numbers.tolist()), pa.string())
+    return Variable(
+        ColumnSpec(variable.name, "label", decimal=variable.spec.decimal), codes, labels, variable.decisions
+    )
+
+
+def label_counts(variable: Variable) -> dict[str, int]:
+    """The labels that occur, and how often."""
+    present = variable.counts > 0
+    return dict(
+        zip(pc.filter(variable.labels, present).to_pylist(), variable.counts[present].tolist(), strict=True)
+    )
+
+
+def with_levels(variable: Variable, spec: ColumnSpec) -> Column:
+    """Codes into `spec.levels`."""
+    code = level_codes(spec)
+    assert variable.labels is not None
+    codes = [code.get(label, -1) for label in variable.labels.to_pylist()]
+    gap = code[spec.missing_level] if spec.missing_level is not None else -1
+    return Column(spec.name, np.array([*codes, gap], dtype=np.int64)[variable.values], tuple(spec.levels))
+
+
+def level_codes(spec: ColumnSpec) -> dict[str, int]:
+    code = {level: index for index, level in enumerate(spec.levels)}
+    return code if spec.other_level is None else code | dict.fromkeys(spec.pooled, code[spec.other_level])
+
+
+def settle_levels(variable: Variable, as_written: bool) -> tuple[ColumnSpec, list[Decision]]:
+    """Levels in code-point order, then the pooled level, then the missing one."""
+    counts = label_counts(variable)
+    pooled = [] if as_written else _rare(counts)
+    levels = sorted(counts.keys() - set(pooled))
+    if len(levels) > MAX_LEVELS:
+        raise RegreportError(
+            f"{quoted(variable.name)} has {len(levels):,} levels, and the limit is {MAX_LEVELS:,}. "
+            "Group them into fewer, or leave the column out."
+        )
+    other = unused("other", counts) if pooled else None
+    missing = unused("missing", counts) if variable.gaps.any() else None
+    levels += [level for level in (other, missing) if level]
+    spec = replace(variable.spec, levels=levels, pooled=pooled, other_level=other, missing_level=missing)
+    if not pooled:
+        return spec, []
+    values = [shortened(label) for label in pooled[:LISTED_VALUES]]
+    rows = sum(counts[label] for label in pooled)
+    return spec, [Decision("merged", "rare_levels", [variable.name], rows, [], values, "--as-written")]
+
+
+def unused(level: str, labels: dict[str, int]) -> str:
+    taken = {label.lower() for label in labels}
+    while level.lower() in taken:
+        level = f"({level})"
+    return level
+
+
+def _rare(counts: dict[str, int]) -> list[str]:
+    """Rare is relative: in a small table every level has few rows, and pooling them all would leave nothing."""
+    if len(counts) <= NEVER_POOLED:
+        return []
+    least = min(ENOUGH_ROWS, sum(counts.values()) / len(counts) / 2)
+    rare = sorted(label for label, count in counts.items() if count < least or count == 1)
+    return rare if 2 <= len(rare) < len(counts) else []
+
+
+def _group(texts: pa.Array, gaps: Bools) -> tuple[pa.Array, Ints]:
+    """The different texts, and each text's place among them; -1 for a gap."""
+    encoded = pc.if_else(gaps, None, texts).dictionary_encode()
+    return encoded.dictionary, encoded.indices.fill_null(-1).to_numpy()
+
+
+def _usual_spelling(spellings: pa.Array, counts: np.ndarray) -> Ints:
+    """For each spelling, the commonest of those that differ from it only in case."""
+    folded, family = _group(pc.utf8_lower(spellings), np.zeros(len(spellings), dtype=bool))
+    if len(folded) in (
+        1,
+        len(spellings),
+    ):  # where case is all that differs, as in AA, Aa and aa, it has meaning
+        return np.arange(len(spellings))
+    # Between equally common spellings, North beats north and NORTH.
+    is_title = pc.utf8_is_title(spellings).to_numpy(zero_copy_only=False)
+    order = np.lexsort((pc.rank(spellings).to_numpy(), ~is_title, -counts, family))
+    return order[np.searchsorted(family[order], family)]

@@ -1,0 +1,116 @@
+"""Recognise the columns that cannot explain anything: identifiers, free text and constants."""
+
+import re
+
+import numpy as np
+import pyarrow.compute as pc
+
+from regreport.data.labels import MAX_LEVELS, NEVER_POOLED
+from regreport.data.variable import Variable
+
+MIN_ROWS = 5
+THIN_LEVEL = 4  # rows
+MANY_LEVELS = 30
+_INDEX_NAME = re.compile(
+    r"(?i)unnamed: ?\d+(\.\d+)?|\.\.\.1|index|idx|row\.?names?|level_0|__index_level_\d+__"
+)
+_ID_WORDS = {"id", "ids", "uid", "uuid", "guid", "identifier"}
+_SERIAL_WORDS = {"no", "nr", "num", "number", "key", "code", "serial", "ref", "order", "row", "obs", "record"}
+_SERIAL_WORDS |= {
+    "case",
+    "subject",
+    "patient",
+    "participant",
+    "respondent",
+    "seqn",
+    "pid",
+    "sid",
+    "cid",
+    "mrn",
+}
+_SERIAL_WORDS |= {"ssn", "phone", "sku", "isbn", "invoice", "ticket", "account"}
+_SERIAL_NAME = re.compile(
+    r"(?i)(user|cust|customer|case|row|emp|pat|patient|subj|order|item|hh)(id|no)|#|.*([編编][號号]|序[號号]|番号|번호)"
+)
+_MEASURES = set(
+    "t time trend year yr month week day hour minute second period quarter wave age dose rank size "
+    "years months weeks days hours minutes seconds step level depth distance temperature temp count "
+    "jahr tag monat année año 年 年份 年度".split()
+)
+
+
+def why_constant(variable: Variable) -> str | None:
+    """A single value with gaps is not constant: whether it is there may matter."""
+    if variable.labels is None:
+        values = 0 if np.isnan(variable.extent[0]) else len(set(variable.extent))
+    else:
+        values = int(np.count_nonzero(variable.counts))
+    if values == 0:
+        return "empty"
+    return "constant" if values == 1 and not variable.gaps.any() else None
+
+
+def why_identifier(variable: Variable, is_unnamed_first: bool = False) -> str | None:
+    """Whether the column looks like one that only tells rows apart. The user can overrule this."""
+    is_index = is_unnamed_first or _INDEX_NAME.fullmatch(variable.name) is not None
+    if variable.labels is not None:
+        reason = _why_labels(variable)
+        return "saved_index" if is_index and reason == "identifier" else reason
+    return (
+        _why_numbers(variable, is_index)
+        if variable.spec.kind == "number" and not variable.spec.unit
+        else None
+    )
+
+
+def _why_labels(variable: Variable) -> str | None:
+    counts = variable.counts[variable.counts > 0]
+    cells = int(counts.sum())
+    all_differ = len(counts) >= max(MIN_ROWS - 1, 0.9 * cells)
+    too_thin = len(counts) > MANY_LEVELS and counts[counts <= THIN_LEVEL].sum() > cells / 2
+    if not (all_differ or too_thin or (counts > THIN_LEVEL).sum() > MAX_LEVELS):
+        return None
+    if (
+        pc.mean(
+            pc.count_substring(pc.array_take(variable.labels, np.arange(min(len(counts), 1000))), " ")
+        ).as_py()
+        >= 4
+    ):
+        return "free_text"
+    return "identifier" if all_differ or _ID_WORDS.intersection(_words(variable.name)) else "too_many_levels"
+
+
+def _why_numbers(variable: Variable, is_index: bool) -> str | None:
+    values, (low, high) = variable.values, variable.extent
+    words = _words(variable.name)
+    says_id = bool(_ID_WORDS.intersection(words[:1] + words[-1:]))
+    says_serial = bool(_SERIAL_WORDS.intersection(words[-1:]) or _SERIAL_NAME.fullmatch(variable.name))
+    may_count = high - low == len(values) - 1
+    if len(values) < MIN_ROWS or not (says_id or says_serial or is_index or may_count):
+        return None
+    known = values[~np.isnan(values)]
+    if (known != np.rint(known)).any():
+        return None
+    different = len(np.unique(known))
+    all_differ = different >= max(MIN_ROWS, 0.95 * len(known))
+    if says_id and (all_differ or different > NEVER_POOLED) or says_serial and all_differ:
+        return "identifier"
+    in_order = bool((np.diff(known) > 0).all())
+    # A price index is also called "index", but it neither only rises nor starts near zero.
+    if is_index and all_differ and (in_order or low < len(known) / 2 or variable.name[:5].lower() != "index"):
+        return "saved_index"
+    if not may_count or different < len(values) or _is_measure(variable, words):
+        return None
+    return "row_counter" if in_order or low in (0, 1) and different > NEVER_POOLED else None
+
+
+def _is_measure(variable: Variable, words: list[str]) -> bool:
+    """Years and days count up too, and so does the x of a textbook."""
+    are_years = variable.extent[0] >= 1500 and variable.extent[1] <= 2100
+    return (
+        are_years or bool(_MEASURES.intersection(words)) or re.fullmatch(r"x\d*", variable.name) is not None
+    )
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())

@@ -1,0 +1,117 @@
+"""Read a large, regular UTF-8 file with Arrow, straight into numbers.
+
+This gives the very Table that `delimited` would, or declines. The layout and the conventions come from
+the same first rows, and a column is typed only if `plain_numbers` would accept every cell.
+"""
+
+import io
+from collections.abc import Collection
+from itertools import islice
+from typing import BinaryIO
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv
+
+from regreport.data.cells import PLAIN_GAPS, Cells, blank, is_text
+from regreport.data.delimited import Head, read_head
+from regreport.data.names import clean_name
+from regreport.data.numbers import plain_numbers
+from regreport.data.sheet import assemble
+from regreport.data.table import HEAD_ROWS, Table
+from regreport.errors import RegreportError
+from regreport.settings import Settings
+
+BLOCK_BYTES = 1 << 22
+MAX_LINE_BYTES = 1 << 20
+
+
+def read_stream(
+    file: BinaryIO, settings: Settings, every_row: bool, verbatim: Collection[str]
+) -> Table | None:
+    """The `verbatim` columns stay text; with `every_row`, all do."""
+    raw = b"".join(islice(iter(lambda: file.readline(MAX_LINE_BYTES), b""), 2 * HEAD_ROWS))
+    try:
+        text = raw.decode("utf-8-sig")
+        head = read_head(text, settings)
+    except (UnicodeDecodeError, RegreportError):
+        return None
+    named = len(head.layout.header)
+    width = len(head.rows[-1])
+    regular = len(head.rows) == HEAD_ROWS and next(head.rest, None) is not None and 1 < named <= width
+    if not regular or head.padded or not head.sep.isascii() or "\0" in text or not _ends_cleanly(file):
+        return None
+
+    start = len(raw) - len(text[head.body_offset :].encode())
+    typed = set() if every_row else _plain_columns(head, verbatim)
+    for numeric in (typed, set())[: 1 + bool(typed)]:
+        try:
+            columns = _read_columns(file, start, head, numeric, every_row)
+        except pa.ArrowInvalid:  # a word among the numbers, a ragged row or another encoding
+            continue
+        last = columns[-1][-1].as_py() if is_text(columns[-1]) else ""
+        if "\n" in last or not all(blank(cells).all() for cells in columns[named:]):
+            return None
+        return assemble(head.layout, columns[:named], head.conventions, every_row)
+    return None
+
+
+def _ends_cleanly(file: BinaryIO) -> bool:
+    """Arrow forgives a quotation that the end of the file cuts short."""
+    file.seek(max(0, file.seek(0, io.SEEK_END) - MAX_LINE_BYTES))
+    line = file.read().rstrip().rpartition(b"\n")[2]
+    return line.count(b'"') % 2 == 0 and not line.endswith((b"\0", b"\x1a"))
+
+
+def _plain_columns(head: Head, verbatim: Collection[str]) -> set[int]:
+    mark = head.conventions.likely_decimal
+    return {
+        position
+        for position, (name, cells) in enumerate(
+            zip(head.layout.header, head.conventions.sample, strict=False)
+        )
+        if not any(
+            clean_name(name).startswith(word) or word.startswith(clean_name(name)) for word in verbatim
+        )
+        and mark != head.sep
+        and plain_numbers(pa.chunked_array([cells[:50]], pa.string()), mark) is not None
+    }
+
+
+def _read_columns(file: BinaryIO, start: int, head: Head, numeric: set[int], every_row: bool) -> list[Cells]:
+    size = file.seek(0, io.SEEK_END) - start
+    file.seek(start)
+    names = [str(position) for position in range(len(head.rows[-1]))]
+    reader = csv.open_csv(
+        file,
+        csv.ReadOptions(column_names=names, block_size=BLOCK_BYTES, use_threads=False),
+        csv.ParseOptions(delimiter=head.sep, newlines_in_values=True, ignore_empty_lines=every_row),
+        csv.ConvertOptions(
+            column_types={name: pa.float64() if int(name) in numeric else pa.string() for name in names},
+            null_values=PLAIN_GAPS,
+            decimal_point=head.conventions.likely_decimal,
+        ),
+    )
+    # Each batch is copied to its final place and freed, so the numbers are in memory once.
+    numbers = {position: np.empty(0) for position in numeric}
+    texts: list[list[pa.Array]] = [[] for _ in names]
+    count = capacity = 0
+    for batch in reader:
+        end = count + len(batch)
+        if end > capacity:
+            capacity = max(
+                2 * end, int(1.2 * len(batch) * size / BLOCK_BYTES)
+            )  # untouched pages cost nothing
+            for position, values in numbers.items():
+                numbers[position] = np.empty(capacity)
+                numbers[position][:count] = values[:count]
+        for position, cells in enumerate(batch.columns):
+            if position in numbers:
+                numbers[position][count:end] = cells.to_numpy(zero_copy_only=False)
+            else:
+                texts[position].append(cells)
+        count = end
+    return [
+        pa.chunked_array([numbers[i][:count]]) if i in numbers else pa.chunked_array(chunks, pa.string())
+        for i, chunks in enumerate(texts)
+    ]

@@ -1,0 +1,77 @@
+"""The records of a file under their column names, before any cell is interpreted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from regreport.arrays import Bools, Ints
+from regreport.data.cells import Cells, as_text, blank, is_text, mask
+from regreport.data.names import quoted
+from regreport.errors import RegreportError
+from regreport.records.data import Decision
+
+MAX_COLUMNS = 5000
+MAX_CELL = 100_000  # characters
+HEAD_ROWS = 300  # the layout and the file's conventions are settled from this many rows
+LISTED_ROWS = 10
+
+
+@dataclass
+class Table:
+    columns: dict[str, Cells]
+    rows: Ints  # as a spreadsheet numbers them
+    ledger: list[Decision] = field(default_factory=list)
+    sample: list[Sequence[str]] = field(default_factory=list)  # the first cells of each written column
+    sep: str | None = None  # None unless the file is delimited text
+    notes: dict[str, Decision] = field(default_factory=dict)  # enter the ledger only if their column is used
+
+    @property
+    def unnamed(self) -> list[str]:
+        return [
+            name for decision in self.ledger if decision.reason == "blank_header" for name in decision.columns
+        ]
+
+    def margin_notes(self) -> list[str]:
+        """Columns with no name and few cells: remarks beside the table."""
+        return [
+            name for name in self.unnamed if name in self.columns and blank(self.columns[name]).mean() > 0.5
+        ]
+
+    def drop_rows(self, dropped: Bools, reason: str | None) -> None:
+        if not dropped.any():
+            return
+        if reason:
+            self.ledger.append(Decision("dropped_rows", reason, [], *tally(self.rows[dropped])))
+        kept = pa.array(~dropped)
+        for name, cells in self.columns.items():
+            self.columns[name] = cells.filter(kept)
+        self.rows = self.rows[~dropped]
+
+    def check_cell_sizes(self) -> None:
+        for name, cells in self.columns.items():
+            if is_text(cells) and cells.nbytes > MAX_CELL:
+                long = mask(pc.greater(pc.utf8_length(as_text(cells)), MAX_CELL))
+                if long.any():
+                    raise cell_too_long(f"row {self.rows[long][0]} of {quoted(name)}")
+
+
+def tally(rows: Ints) -> tuple[int, list[int]]:
+    """A Decision's `count` and `rows`."""
+    return len(rows), rows[:LISTED_ROWS].tolist()
+
+
+def check_width(width: int) -> None:
+    if width > MAX_COLUMNS:
+        raise RegreportError(
+            f"The table has {width:,} columns, and the limit is {MAX_COLUMNS:,}. Save just the columns that "
+            "you need. If its records run across the page, turn it so that each record is a row."
+        )
+
+
+def cell_too_long(place: str) -> RegreportError:
+    return RegreportError(
+        f"A cell in {place} is longer than {MAX_CELL:,} characters, which is the limit. "
+        "Look there for a quotation mark that is never closed, or remove the column."
+    )

@@ -1,0 +1,132 @@
+"""Sources whose columns have types: DataFrames, Parquet, Feather, Stata, SPSS and SAS."""
+
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from regreport.data.cells import Cells, as_text, cell_text, floats, from_objects, is_number, is_text
+from regreport.data.names import distinct_names
+from regreport.data.table import HEAD_ROWS, Table, check_width
+from regreport.errors import RegreportError
+from regreport.records.data import Decision
+
+FIRST_ROW = 2  # as if the names were in row 1 of a sheet
+
+
+def read_frame(frame: pd.DataFrame) -> Table:
+    header = [" ".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in frame.columns]
+    return _table(header, (_cells(series) for _, series in frame.items()), len(frame))
+
+
+def fingerprint(table: Table) -> str:
+    """Stands in for a file's SHA-256 where there is no file."""
+    digest = hashlib.sha256()
+    for name, cells in table.columns.items():
+        digest.update(name.encode() + b"\0")
+        if is_number(cells):
+            digest.update(floats(cells).data)
+        else:
+            digest.update(pd.util.hash_array(as_text(cells).to_numpy()).tobytes())
+    return digest.hexdigest()
+
+
+def read_arrow(file: BinaryIO, is_parquet: bool) -> Table:
+    from pyarrow import feather, parquet
+
+    try:
+        if not is_parquet:
+            whole = feather.read_table(file)
+            return _table(whole.column_names, whole.columns, len(whole))
+        reader = parquet.ParquetFile(file, pre_buffer=False)
+        header, count = reader.schema_arrow.names, reader.metadata.num_rows
+        return _table(header, (_parquet_column(reader, index) for index in range(len(header))), count)
+    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+        raise _damaged("Parquet" if is_parquet else "Feather", error) from None
+
+
+def read_statistical(file: BinaryIO, kind: str, path: Path | None) -> Table:
+    """`kind` is the format's usual file ending. A column whose every value has a label becomes labels."""
+    try:
+        import pyreadstat
+    except ImportError:
+        raise RegreportError(
+            "Stata, SPSS and SAS files need the pyreadstat package. Install it with: "
+            'pip install "regreport[stats]"'
+        ) from None
+    try:
+        frame, about = getattr(pyreadstat, f"read_{kind}")(file)
+        value_labels = dict(about.variable_value_labels)
+        catalog = path.with_suffix(".sas7bcat") if path and kind == "sas7bdat" else None
+        if catalog and catalog.exists():  # SAS keeps its value labels in a file of their own
+            formats = pyreadstat.read_sas7bcat(str(catalog))[1].value_labels
+            value_labels = {name: formats.get(key, {}) for name, key in about.variable_to_label.items()}
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError) as error:
+        raise _damaged(f".{kind}", error) from None
+    notes = [_apply_labels(frame, name, labels) for name, labels in value_labels.items() if labels]
+    table = read_frame(frame)
+    table.notes = {note.columns[0]: note for note in notes if note}
+    return table
+
+
+def _apply_labels(frame: pd.DataFrame, name: str, labels: Mapping[Any, str]) -> Decision | None:
+    present = [value for value in frame[name].dropna().unique() if value != ""]
+    labelled = sorted(value for value in present if value in labels)
+    if labelled and len(labelled) == len(present):
+        frame[name] = frame[name].map(labels).astype("category")
+        return Decision("retyped", "value_labels", [name])
+    pairs = [f"{cell_text(value)} = {labels[value]}" for value in labelled[:10]]
+    return Decision("read", "some_value_labels", [name], values=pairs, option="--na") if pairs else None
+
+
+def _parquet_column(reader: Any, index: int) -> Cells:
+    """Row groups go straight to their place in one array, so that the numbers are in memory once."""
+    field = reader.schema_arrow.field(index)
+    twin = reader.schema_arrow.names[:index].count(field.name)
+
+    def select(part: pa.Table) -> Cells:  # a dotted name also selects the nested columns that it could mean
+        return part.column(part.schema.get_all_field_indices(field.name)[twin])
+
+    if not pa.types.is_floating(field.type):
+        return select(reader.read([field.name], use_threads=False))
+    values, count = np.empty(reader.metadata.num_rows), 0
+    for group in range(reader.num_row_groups):
+        part = floats(select(reader.read_row_group(group, [field.name], use_threads=False)))
+        values[count : count + len(part)] = part
+        count += len(part)
+    return pa.chunked_array([values[:count]])
+
+
+def _cells(series: pd.Series) -> Cells:
+    if isinstance(series.dtype, pd.CategoricalDtype):
+        labels = as_text(_cells(pd.Series(series.cat.categories))).combine_chunks()
+        codes = series.cat.codes.to_numpy()
+        return pa.chunked_array([pa.DictionaryArray.from_arrays(codes, labels, mask=codes < 0)])
+    if series.dtype == np.float64:
+        return pa.chunked_array([np.ascontiguousarray(series.to_numpy())])
+    if not isinstance(series.dtype, pd.PeriodDtype | pd.IntervalDtype):
+        try:
+            cells = pa.array(series, from_pandas=True)
+            return cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
+        except (pa.ArrowException, TypeError, OverflowError, UnicodeError):
+            pass  # values of several types
+    return from_objects([None if gap else value for value, gap in zip(series, series.isna(), strict=True)])
+
+
+def _table(header: Sequence[str], columns: Iterable[Cells], count: int) -> Table:
+    check_width(len(header))
+    names, ledger = distinct_names(header)
+    table = Table(dict(zip(names, columns, strict=True)), np.arange(FIRST_ROW, FIRST_ROW + count), ledger)
+    table.sample = [as_text(c[:HEAD_ROWS]).to_pylist() for c in table.columns.values() if is_text(c)]
+    return table
+
+
+def _damaged(kind: str, error: Exception) -> RegreportError:
+    cause = "".join(filter(str.isprintable, str(error)))[:200]
+    return RegreportError(
+        f"The {kind} file cannot be read ({cause}). It may be truncated or damaged; copy or export it again."
+    )

@@ -1,0 +1,62 @@
+"""Excel and OpenDocument workbooks."""
+
+from typing import Any, BinaryIO
+
+from regreport.data.cells import cell_text, from_objects
+from regreport.data.conventions import Conventions
+from regreport.data.layout import find_layout
+from regreport.data.names import clean_name, find
+from regreport.data.sheet import assemble, sample_of
+from regreport.data.table import HEAD_ROWS, Table
+from regreport.errors import RegreportError
+from regreport.records.data import Decision
+from regreport.settings import Settings
+
+TABLE_ROWS = 6  # a sheet with fewer full rows is a cover or a note
+
+
+def read_workbook(file: BinaryIO, settings: Settings, every_row: bool) -> Table:
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    try:
+        book = CalamineWorkbook.from_filelike(file)
+        sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+        names = [sheet.name for sheet in sheets]
+        visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+        name, rows = _first_table(book, [_asked(settings.sheet, names)] if settings.sheet else visible)
+    except CalamineError as error:
+        raise RegreportError(
+            f"The workbook cannot be read ({error}). It may be truncated, damaged or protected by a "
+            "password. Open it in a spreadsheet and save it again as .xlsx or CSV."
+        ) from None
+
+    head = [[cell_text(value) for value in row] for row in rows[:HEAD_ROWS]]
+    layout = find_layout(head)
+    columns = [from_objects(values) for values in zip(*rows[layout.start :], strict=True)]
+    table = assemble(layout, columns, Conventions(sample_of(head, layout), None, settings), every_row)
+    if len(names) > 1:
+        others = [other for other in names if other != name]
+        table.ledger.insert(0, Decision("read", "sheet", values=[name, *others], option="--sheet"))
+    return table
+
+
+def _asked(sheet: str, names: list[str]) -> str:
+    """By name, or by its number from 1."""
+    cleaned = {clean_name(name): name for name in names}
+    numbered = {str(number): name for number, name in enumerate(names, start=1)}
+    if sheet in numbered and sheet not in cleaned:
+        return numbered[sheet]
+    return cleaned[find(sheet, cleaned, "--sheet", "sheet")]
+
+
+def _first_table(book: Any, names: list[str]) -> tuple[str, list[list[Any]]]:
+    fullest: tuple[int, str, list[list[Any]]] = (-1, "", [])
+    for name in names:
+        sheet = book.get_sheet_by_name(name)
+        rows = sheet.to_python(skip_empty_area=False) if sheet.height else []
+        written = [[value for value in row if value != ""] for row in rows[:HEAD_ROWS]]
+        records = [row for row in written if len(row) > 1 and not all(isinstance(v, str) for v in row)]
+        if len(records) >= TABLE_ROWS:
+            return name, rows
+        fullest = max(fullest, (sum(map(len, written)), name, rows), key=lambda entry: entry[0])
+    return fullest[1:]
