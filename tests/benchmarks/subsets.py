@@ -46,7 +46,7 @@ whole <- timed(function() fit <<- lmSelect(x, y, penalty = arguments[2]))
 bare <- NaN
 if (whole < {ENOUGH})
     bare <- timed(function() lmSelect_fit(cbind(1, x), y, penalty = arguments[2], include = 1))
-cat(whole, bare, as.integer(colnames(x) %in% variable.names(fit)))
+cat(whole, bare, as.integer(unlist(fit$subset[1, -1])))
 """
 
 

@@ -9,13 +9,18 @@ from regreport.search.subsets.incumbents import NEVER
 from regreport.search.subsets.nodes import Nodes, Slots
 
 SQUARINGS = 4  # the bound on the largest eigenvalue is then within a few percent
-DROP_RATE = 0.4  # step sizes of the relaxation; they affect the bound's strength, never its validity
+DROP_RATE = 0.5  # step sizes of the relaxation; they affect the bound's strength, never its validity
 DUAL_RATE = 1.4
+EMPHASIS = 3
 
 
-def rescale(nodes: Nodes) -> None:
-    """Scale the columns so that the inverse has an even diagonal and no eigenvalue above 1."""
-    factor = nodes.inverse.diagonal(axis1=1, axis2=2) ** -0.5
+def rescale(nodes: Nodes, slots: Slots) -> None:
+    """Scale the columns so that the inverse has no eigenvalue above 1.
+
+    The bound loses only on terms that the relaxation leaves in doubt, and less the larger their diagonal.
+    """
+    emphasis = slots.spread(1 + EMPHASIS * nodes.dropped * (1 - nodes.dropped))
+    factor = np.sqrt(emphasis / nodes.inverse.diagonal(axis1=1, axis2=2))
     power = inverse = nodes.inverse * np.einsum("ni,nj->nij", factor, factor)
     for _ in range(SQUARINGS):
         power = power @ power

@@ -23,8 +23,8 @@ class Incumbents:
         self.problem = problem
         shape = problem.scale.shape[:2]
         self.inside = np.tile(problem.keep, (*shape, 1))
-        self.value = np.full(shape, np.inf)
-        self.size = np.zeros(shape, np.int64)
+        self.value: Floats = np.full(shape, np.inf)
+        self.size: Ints = np.zeros(shape, np.int64)
 
     def offer(self, sample: Ints, inside: Bools) -> bool:
         """Fit valid models, and keep each for every criterion by which it is the best. True if any is."""

@@ -67,9 +67,16 @@ class Nodes:
         # Two gathers of whole rows are faster than one of single entries; the matrix is symmetric.
         inverse = self.inverse[by_column].swapaxes(1, 2)[np.arange(len(rows))[:, None], by_column[1]]
         return Nodes(
-            *(field[rows] for field in (self.tree, self.status, self.rss, self.size)),
-            *(field[by_slot] for field in (self.term, self.weight, self.dropped)),
-            *(inverse, self.beta[by_column], self.dual[by_column]),
+            tree=self.tree[rows],
+            status=self.status[rows],
+            rss=self.rss[rows],
+            size=self.size[rows],
+            term=self.term[by_slot],
+            weight=self.weight[by_slot],
+            dropped=self.dropped[by_slot],
+            inverse=inverse,
+            beta=self.beta[by_column],
+            dual=self.dual[by_column],
         )
 
 

@@ -92,9 +92,9 @@ def unexplained(lower: Floats) -> Floats:
 
 
 def _cholesky(matrices: Floats) -> tuple[Floats, Bools]:
-    independent = np.ones(matrices.shape[:2], bool)
+    independent: Bools = np.ones(matrices.shape[:2], bool)
     with suppress(np.linalg.LinAlgError):
-        lower = np.linalg.cholesky(matrices)
+        lower = np.linalg.cholesky(matrices).astype(float, copy=False)
         if lower.diagonal(axis1=1, axis2=2).min() ** 2 >= ALIASED:
             return lower, independent
     # LAPACK cannot step over an aliased column.

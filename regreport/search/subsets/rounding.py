@@ -13,9 +13,9 @@ def single_costs(nodes: Nodes, slots: Slots) -> Floats:
     return slots.total(np.square(nodes.beta) / nodes.inverse.diagonal(axis1=1, axis2=2))
 
 
-def leaning_costs(nodes: Nodes, cost: Floats) -> Floats:
+def leaning_costs(dropped: Floats, cost: Floats) -> Floats:
     """The relaxation evens out the costs of doubtful terms; how far it drops them tells them apart."""
-    return cost * (1.8 - nodes.dropped)
+    return cost * (1.8 - dropped)
 
 
 def flip_costs(nodes: Nodes, slots: Slots, price: Floats) -> Floats:

@@ -16,7 +16,7 @@ from regreport.search.subsets.rounding import flip_costs, leaning_costs, single_
 from regreport.search.subsets.work import Work, fit_cost, flips_cost, node_cost
 
 ROOT_STEPS = 8
-STEPS = 2  # children start from their parents' relaxation
+STEPS = 4  # children start from their parents' relaxation
 STRIDE = 3  # depths from one rescaling, and one guess at a better model, to the next
 FEW = 1000  # a batch of less work is always worth rescaling
 FLIPS_SHARE = 0.05  # of the budget, for one round of flips in all of a sample's trees
@@ -31,7 +31,7 @@ def branch_and_bound(best: Incumbents, work: Work) -> None:
     layout = cache(lambda count: Slots(every.widths[:count]))
     capacity = cache(lambda count: max(2, BATCH // (layout(count).columns + 8) ** 2))
     if len(every):
-        rescale(top)
+        rescale(top, every)
     for start in range(0, len(top) * criteria, capacity(len(every))):
         index = np.arange(start, min(start + capacity(len(every)), len(top) * criteria))
         first = top[index // criteria]
@@ -82,7 +82,7 @@ class Trees:
         if depth == 0:
             self._guess(nodes, slots, single_costs(nodes, slots))  # so that the price is about right
         elif depth % STRIDE == 0 or len(nodes) * node_cost(slots.columns) < FEW:
-            rescale(nodes)
+            rescale(nodes, slots)
         base, cost = relax(nodes, slots, self.price[nodes.tree], STEPS if depth else ROOT_STEPS)
         bound = margins(nodes, slots, base, cost, self._ceiling(nodes, slots))
         if depth % STRIDE == 0 and self._round(nodes, slots, cost, bound):
@@ -113,7 +113,7 @@ class Trees:
             self.problem.by_terms
             or flips_cost(slots.columns) * self.criteria > FLIPS_SHARE * self.work.budget
         ):
-            return self._guess(nodes, slots, leaning_costs(nodes, cost[rows]))
+            return self._guess(nodes, slots, leaning_costs(nodes.dropped, cost[rows]))
         self.work.charge(nodes.tree, flips_cost(slots.columns))
         return self._guess(nodes, slots, flip_costs(nodes, slots, self.price[nodes.tree]))
 

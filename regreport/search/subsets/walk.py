@@ -42,11 +42,11 @@ class Tableau:
         self.inside[terms] ^= True
         wanted = self.inside[self.problem.owner]
         leaving = np.flatnonzero(self.swept & ~wanted)
-        for column in leaving:
+        for column in leaving.tolist():
             self._sweep(column)
         # This also takes in columns that were aliased with the ones that just left.
         entering = np.flatnonzero(wanted & ~self.swept & (self.matrix.diagonal()[:-1] > DRIFT))
-        for column in entering:
+        for column in entering.tolist():
             if self.matrix[column, column] > DRIFT:
                 self._sweep(column)
         self.spent += step_cost(len(wanted), len(leaving) + len(entering), len(self.stacks))
