@@ -58,6 +58,8 @@ class QuadraticScorer:
         if waiting.any():
             index, real = true_first(waiting)
             links = self._stack.rows(samples, index) * real[:, :, None]
+            # A term's own aliased columns leave with it.
+            links[:, :, :-1] *= self._owner[index][:, :, None] != self._owner
         change, df = np.empty(inside.shape), np.empty(inside.shape)
         for bucket in self._buckets:
             within = inside[:, bucket.terms, None]

@@ -24,7 +24,6 @@ def stepwise(scorer: Scorer, direction: str, rule: Rule) -> tuple[Bools, list[Ta
     samples = np.arange(len(scorer.inside))
     # Entering at a laxer level than staying can cycle, so no model is grown twice.
     grown: set[tuple[int, bytes]] = set()
-    may_cycle = rule.drops_first and direction == "bidirectional"
     while samples.size:
         inside = scorer.inside[samples]
         allowed = space.addable(inside) & (direction != "backward")
@@ -32,8 +31,8 @@ def stepwise(scorer: Scorer, direction: str, rule: Rule) -> tuple[Bools, list[Ta
         moves = scorer.moves(samples, allowed, rule)
         room = moves.rank + moves.df < moves.rows  # leave one degree of freedom for the error
         score = np.where(allowed & (inside | room), rule.score(moves), np.inf)
-        if may_cycle:
-            must_drop = (inside & (score < 0)).any(axis=1)
+        if direction == "bidirectional":
+            must_drop = (inside & (score < 0)).any(axis=1) & rule.drops_first
             for index in np.flatnonzero(~must_drop).tolist():
                 state = (int(samples[index]), inside[index].tobytes())
                 must_drop[index] = state in grown
