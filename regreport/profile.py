@@ -88,7 +88,7 @@ def _describe(data: Dataset, column: Column) -> ColumnProfile:
     shift = float(known.mean())
     variance = max(float(known @ known) - len(known) * shift**2, 0.0) / max(len(known) - 1, 1)
     mean, sd = median + span * shift, span * variance**0.5
-    return ColumnProfile(column.name, spec.kind, gaps, mean, sd, quantiles, edges.tolist(), counts)
+    return ColumnProfile(column.name, spec.kind, gaps, mean, sd, [*quantiles], edges.tolist(), counts)
 
 
 def _quantiles(ordered: Floats, shares: Floats) -> list[float]:

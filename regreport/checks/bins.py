@@ -88,7 +88,7 @@ def smooth(x: Floats, y: Floats, variance: Floats | float) -> Curve | None:
 
     rank = (np.cumsum(counts) - counts / 2) / counts.sum()
     at = np.unique(np.searchsorted(used, np.linspace(0, SMOOTH_BINS - 1, SMOOTH_POINTS)))
-    bandwidth = max(0.04, 0.5 * counts.sum() ** -0.2)
+    bandwidth = max(0.04, 0.42 * counts.sum() ** -0.2)
     kernel = np.exp(-0.5 * ((rank - rank[at, None]) / bandwidth) ** 2)
     kernel /= (kernel @ counts)[:, None]
     centre = kernel @ (counts * used)

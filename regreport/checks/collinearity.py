@@ -19,13 +19,13 @@ INFLATION = Limits(5.0, 10.0)
 
 def multicollinearity(evidence: Evidence) -> Check:
     fitted, design = evidence.fitted, evidence.fitted.design
-    if not design.terms:
+    if design.width == 1:
         raise CannotRun("no_predictors")
     triangle = _triangle(fitted)
     judged, condition = _lowest_terms(design, triangle)
     if any(term.degree > 1 for term in design.terms):
         raw = np.linalg.solve(_uncentring(design)[1:, 1:].T, triangle[1:, 1:].T).T
-        gvif = _gvif(raw, design.owner[1:])[0]
+        gvif = _gvif(np.asarray(raw, float), design.owner[1:])[0]
     else:
         widths = np.bincount(design.owner[1:])
         gvif = {index: value ** widths[index] for index, value in judged.items()}
@@ -38,8 +38,8 @@ def multicollinearity(evidence: Evidence) -> Check:
         size={"largest": largest, "condition_number": condition},
         columns=[design.names[i] for i in ranked if judged[i] >= INFLATION.caution],
         remedy=_drop(fitted, ranked[0], largest) if flagged(verdict) else None,
-        vif={name: float(gvif[index]) for index, name in enumerate(design.names)},
-        vif_per_df={name: judged.get(index) for index, name in enumerate(design.names)},
+        vif={design.names[index]: float(value) for index, value in gvif.items()},
+        vif_per_df={design.names[index]: judged.get(index) for index in gvif},
     )
 
 
@@ -66,7 +66,7 @@ def _gvif(factor: Floats, owners: Ints) -> tuple[dict[int, float], Floats]:
     """
     factor = factor / np.linalg.norm(factor, axis=0)
     if factor.shape[0] > factor.shape[1] or np.tril(factor, -1).any():
-        factor = np.linalg.qr(factor, mode="r")
+        factor = np.asarray(np.linalg.qr(factor, mode="r"))
     inverse = np.linalg.inv(factor)
     values = {}
     for index in np.unique(owners).tolist():
@@ -97,7 +97,7 @@ def _drop(fitted: Fitted, term: int, largest: float) -> Remedy:
     kept = ~design.needs[:, term]
     kept[term] = False
     refit = fit(fitted.data, design.with_terms(kept), fitted.log_target)
-    after = max(_lowest_terms(refit.design, _triangle(refit))[0].values()) if refit.design.terms else 1.0
+    after = max(_lowest_terms(refit.design, _triangle(refit))[0].values()) if refit.design.width > 1 else 1.0
     return Remedy(
         "drop_term",
         {"largest": largest, "error": error(fitted)},

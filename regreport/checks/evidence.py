@@ -1,6 +1,6 @@
 """What several checks share, computed once."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,6 +12,7 @@ from regreport.checks.bins import largest, smooth
 from regreport.checks.residuals import Residuals, all_residuals
 from regreport.checks.survey import Survey, survey
 from regreport.checks.verdicts import Limits
+from regreport.data.dataset import Dataset
 from regreport.errors import CannotRun
 from regreport.inference.fitted import Fitted, fit
 from regreport.inference.points import MAX_POINTS, sample_rows
@@ -22,6 +23,8 @@ from regreport.records.plots import Mark, Panel
 COOKS_DISTANCE = Limits(0.5, 1.0)
 MAX_MARKS = 3
 EXTREME_POINTS = 20
+TRIAL_ROWS = 100_000
+LEAST_TRIAL_EVENTS = 1000
 
 
 @dataclass(frozen=True)
@@ -95,6 +98,7 @@ class Evidence:
     fitted: Fitted
     held_out: Floats | None = None  # (rows, classes)
     lda_log_loss: float | None = None  # held out, if discriminant analysis is the model that predicts
+    whole: Dataset | None = None  # the table that these rows are a sample of
     shared: dict[str, Any] = field(default_factory=dict)  # refits that more than one check reports
 
     @cached_property
@@ -107,12 +111,39 @@ class Evidence:
         return [View(residuals, survey(residuals)) for residuals in all_residuals(self.fitted)]
 
     @cached_property
-    def logged(self) -> Fitted | None:
+    def logged(self) -> "Evidence | None":
         """The same terms for the log of the target, where that is possible and not done already."""
         fitted = self.fitted
-        if not fitted.is_linear or fitted.log_target or fitted.response.min() <= 0:
+        if not fitted.is_linear or fitted.log_target or not self._positive:
             return None
-        return fit(fitted.data, fitted.design, log_target=True)
+        return Evidence(fit(fitted.data, fitted.design, log_target=True))
+
+    @property
+    def trial(self) -> "Evidence":
+        """Where other shapes are tried. A long table lends a sample, since each costs several passes."""
+        return self._sampled or self
+
+    @cached_property
+    def _sampled(self) -> "Evidence | None":
+        fitted, data = self.fitted, self.fitted.data
+        if len(data) <= 2 * TRIAL_ROWS:
+            return None
+        rows = sample_rows(len(data), TRIAL_ROWS)
+        if not fitted.is_linear:
+            counts = np.bincount(data.target.values[rows], minlength=len(data.summary.classes))
+            if counts.min() < LEAST_TRIAL_EVENTS:
+                return None
+        target, *columns = (replace(c, values=c.values[rows]) for c in [data.target, *data.columns.values()])
+        some = Dataset(target, {c.name: c for c in columns}, data.row_numbers[rows], data.summary)
+        return Evidence(fit(some, fitted.design, fitted.log_target), whole=data)
+
+    @property
+    def sample_size(self) -> int | None:
+        return None if self.whole is None else len(self.fitted.data)
+
+    @property
+    def _positive(self) -> bool:
+        return bool((self.whole or self.fitted.data).target.values.min() > 0)
 
     @cached_property
     def _total_squares(self) -> float:

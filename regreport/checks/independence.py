@@ -113,7 +113,7 @@ def _within_groups(residuals: Residuals, groups: Ints, views: int) -> Check | No
         return None
     explained = float((total**2 / counts).sum())
     between = max(explained - total.sum() ** 2 / n, 0.0) / (k - 1)
-    statistic = float(between / max((values @ values - explained) / (n - k), 1e-12))
+    statistic = float(between / max((float(values @ values) - explained) / (n - k), 1e-12))
     mates = float(counts @ counts / n)  # the size of the average row's group
     correlation = max((statistic - 1) / (statistic + (n - mates) / (k - 1) - 1), 0.0)
     test = Test(statistic, float(fdtrc(k - 1, n - k, statistic)))

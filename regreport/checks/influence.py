@@ -10,10 +10,12 @@ from regreport.checks.verdicts import Limits, among, flagged, worst
 from regreport.errors import CannotRun
 from regreport.inference.fitted import Fitted, fit
 from regreport.inference.robust import FULL_LEVERAGE
-from regreport.records.checks import Check, Remedy, Test, Verdict
+from regreport.records.checks import Check, Remedy, Test
 from regreport.records.plots import Panel
 
 SHIFT = Limits(1.0, 2.0)  # of a coefficient, in its standard errors, when one outlying row is left out
+OUTLIER_LEVEL = 0.05
+SURPRISE_LEVEL = 0.5  # a class can only be so surprising, and a far row drags the fit towards itself
 MAX_ROWS = 5
 
 
@@ -22,10 +24,12 @@ def influence(evidence: Evidence) -> Check:
     view = max(evidence.views, key=lambda view: view.cooks_distance(view.influential[:1])[0])
     rows = view.influential
     distances, shifts = view.cooks_distance(rows), _shifts(view, rows)
-    surprises = [among(p, len(evidence.views)) for p in _outlier_p(view, _studentised(view, rows))]
-    verdicts: list[Verdict] = [
-        worst(COOKS_DISTANCE.grade(distance), SHIFT.grade(shift, p_value / 5))
-        for distance, shift, p_value in zip(distances, shifts, surprises, strict=True)
+    # In a short table some sound row always moves a coefficient, so only a surprising row's shift counts.
+    level = OUTLIER_LEVEL if fitted.is_linear else SURPRISE_LEVEL
+    surprising = np.array(_outlier_p(view, _studentised(view, rows))) < level / len(evidence.views)
+    verdicts = [
+        worst(COOKS_DISTANCE.grade(distance), SHIFT.grade(shift))
+        for distance, shift in zip(distances, shifts * surprising, strict=True)
     ]
     suspects = rows[[flagged(verdict) for verdict in verdicts]][:MAX_ROWS]
     listed = np.append(suspects, rows[~np.isin(rows, suspects)])[:MAX_ROWS]

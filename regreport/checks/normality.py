@@ -16,6 +16,7 @@ from regreport.errors import CannotRun
 from regreport.inference.fitted import fit
 from regreport.inference.points import MAX_POINTS
 from regreport.inference.scores import Z95
+from regreport.losses.quadratic import PERFECT_FIT
 from regreport.records.checks import Check, Remedy, Test, Verdict
 from regreport.records.plots import Curve, Mark, Panel
 
@@ -75,29 +76,29 @@ def shape_of(values: Floats) -> Shape:
     for rows in row_blocks(len(values), VECTOR_WIDTH):
         scores = values[rows] / spread
         squares = scores * scores
-        third, fourth = third + squares @ scores, fourth + squares @ squares
-    return Shape(float(third / len(values)), float(fourth / len(values) - 3))
+        third, fourth = third + float(squares @ scores), fourth + float(squares @ squares)
+    return Shape(third / len(values), fourth / len(values) - 3)
 
 
 def _refit_remedy(evidence: Evidence, view: View, before: Shape) -> Remedy | None:
     """A log target or leaving out a few wild rows, whichever cures more, if either cures most of it."""
     fitted = evidence.fitted
-    cures: list[tuple[Shape, str, list[int]]] = []
-    if before.skewness > 0 and evidence.logged is not None:
-        after = shape_of(evidence.logged.residuals)
-        if after.severity < max(1.0, before.severity / 2):
-            cures.append((after, "log_target", []))
-    if 0 < len(view.wild) <= MAX_OUTLIERS:
+    logged, remaining = None, np.inf
+    if before.skewness > 0 and (trial := evidence.trial).logged is not None:
+        start, after = shape_of(trial.fitted.residuals), shape_of(trial.logged.fitted.residuals)
+        if after.severity < max(min(1.0, start.severity - 0.5), start.severity / 2):
+            logged = Remedy("log_target", start._asdict(), after._asdict(), True, sample=trial.sample_size)
+            remaining = after.severity
+    if remaining >= 1 and 0 < len(view.wild) <= MAX_OUTLIERS:
         with suppress(CannotRun):
             refit = fit(fitted.data, fitted.design, fitted.log_target, without=view.wild)
-            after = shape_of(np.delete(refit.residuals, view.wild))
+            others = np.delete(refit.residuals, view.wild)
+            # If the other rows fit exactly, what is left of them is rounding error and has no shape.
+            after = shape_of(others) if refit.deviance > PERFECT_FIT * fitted.deviance else Shape(0.0, 0.0)
             if after.severity < 1:
-                cures.append((after, "without_rows", fitted.data.row_numbers[view.wild].tolist()))
-    if not cures:
-        return None
-    # Of two full cures, the first keeps every row.
-    after, kind, rows = min(cures, key=lambda cure: max(cure[0].severity, 1.0))
-    return Remedy(kind, before._asdict(), after._asdict(), helped=True, rows=rows)
+                rows = fitted.data.row_numbers[view.wild].tolist()
+                return Remedy("without_rows", before._asdict(), after._asdict(), helped=True, rows=rows)
+    return logged
 
 
 def _quantile_remedy(ordered: Floats, unit: float) -> Remedy:

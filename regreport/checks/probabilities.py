@@ -3,10 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 from scipy.special import chdtrc, expit, logit, ndtr
 
 from regreport.arrays import Bools, Floats
 from regreport.checks.bins import bin_codes, equal_bins, totals
+from regreport.checks.classes import class_counts
 from regreport.checks.evidence import Evidence
 from regreport.checks.residuals import Residuals, all_residuals
 from regreport.checks.shape import DEVIANCE_SHARE, reshaped
@@ -18,6 +20,7 @@ from regreport.records.plots import Curve, Panel
 
 MAX_BINS = 20
 LEAST_BIN_VARIANCE = 4.0  # about as many expected events; with fewer a bin's mean is far from normal
+LEAST_EVENTS = 30  # with fewer, a held-out slope says more about the folds than about the model
 SLOPE_FACTOR = Limits(1.25, 1.6)  # either way from 1
 
 
@@ -35,15 +38,19 @@ def binned_residuals(evidence: Evidence) -> Check:
     found = _worst_bins([view.residuals for view in evidence.views])
     if found is None:
         raise CannotRun("separation" if evidence.fitted.firth else "too_few_bins")
-    remedy = None
-    if flagged(found.verdict) and (change := reshaped(evidence)):
-        after = _worst_bins(all_residuals(change.refit.fitted))
-        helped = after is None or not flagged(after.verdict)
-        remedy = Remedy(
-            change.remedy.kind, found.size, after.size if after else {}, helped, change.remedy.columns
-        )
+    remedy = _reshape(evidence) if flagged(found.verdict) else None
     tests, plots = {"hosmer_lemeshow": found.test}, {"binned_residuals": found.panel}
     return Check(found.verdict, "", tests, found.size, remedy=remedy, plots=plots, outcome=found.outcome)
+
+
+def _reshape(evidence: Evidence) -> Remedy | None:
+    change = reshaped(evidence)
+    before = _worst_bins([view.residuals for view in evidence.trial.views])
+    if change is None or before is None:
+        return None
+    after = _worst_bins(all_residuals(change.refit))
+    helped = after is None or not flagged(after.verdict)
+    return replace(change.remedy, before=before.size, after=after.size if after else {}, helped=helped)
 
 
 def _worst_bins(classes: list[Residuals]) -> Binned | None:
@@ -91,6 +98,8 @@ def calibration(evidence: Evidence) -> Check:
         raise CannotRun("no_held_out")
     events, chances = pooled_events(fitted.response, evidence.held_out)
     plots = {"check_calibration": calibration_bins(events, chances)}
+    if class_counts(fitted).min() < LEAST_EVENTS:
+        return Check("not_judged", "too_few_events", plots=plots)
     slope, error = calibration_slope(events, chances)
     if slope is None or not error:
         return Check("not_judged", "separation" if fitted.firth else "flat_probabilities", plots=plots)

@@ -35,7 +35,7 @@ class Departure(NamedTuple):
 
 class Change(NamedTuple):
     remedy: Remedy
-    refit: Evidence
+    refit: Fitted
 
 
 def most_bent(evidence: Evidence) -> tuple[View, Departure]:
@@ -46,7 +46,7 @@ def most_bent(evidence: Evidence) -> tuple[View, Departure]:
 def reshaped(evidence: Evidence) -> Change | None:
     """The first refit that removes most of a departure, or else the one that removes the most."""
     if "reshaped" not in evidence.shared:
-        evidence.shared["reshaped"] = _best_change(evidence)
+        evidence.shared["reshaped"] = _best_change(evidence.trial)
     return evidence.shared["reshaped"]
 
 
@@ -62,12 +62,12 @@ def _best_change(evidence: Evidence) -> Change | None:
                     continue
                 after = Departure("ok", "", 0.0, 1.0, [], None)
             # A share of a smaller residual is a smaller fault. On the log scale sizes cannot be compared.
-            left = after.share * (
-                1 if kind == "log_target" else refit.fitted.deviance / evidence.fitted.deviance
-            )
+            shrunk = 1 if kind == "log_target" else refit.fitted.deviance / evidence.fitted.deviance
+            left = after.share * shrunk
             helped = not flagged(after.verdict) or left < before.share / 2
-            remedy = Remedy(kind, _measures(before, evidence), _measures(after, refit), helped, names)
-            changes.append((not helped, left, Change(remedy, refit)))
+            measures = _measures(before, evidence), _measures(after, refit)
+            remedy = Remedy(kind, *measures, helped, names, sample=evidence.sample_size)
+            changes.append((not helped, left, Change(remedy, refit.fitted)))
             if helped:
                 break
     return min(changes, key=lambda change: change[:2])[2] if changes else None
@@ -101,7 +101,7 @@ def _refits(evidence: Evidence, view: View, before: Departure) -> Iterator[tuple
     if bends:
         yield "curved_terms", *_with_terms(fitted, [term for bend in bends for term in _powers(bend)])
     if evidence.logged is not None:
-        yield "log_target", [], Evidence(evidence.logged)
+        yield "log_target", [], evidence.logged
     if product := _best_product(view.residuals):
         yield "interaction", *_with_terms(fitted, [product])
     if not bends and view.survey.bends:
@@ -133,7 +133,7 @@ def _best_product(residuals: Residuals) -> Term | None:
     strongest = sorted(sorted(plain, key=lambda index: -parts[index].std())[:MAX_INTERACTING])
     centred = {index: (parts[index] - parts[index].mean()) / residuals.unit for index in strongest}
     present = {frozenset(term.parts) for term in design.terms}
-    widths, values = np.bincount(design.owner + 1)[1:], residuals.values[sample]
+    widths, values = np.bincount(design.owner[1:], minlength=len(design.terms)), residuals.values[sample]
 
     best, best_match = None, 0.0
     for first, second in combinations(strongest, 2):

@@ -80,8 +80,8 @@ def contrasts(design: Design) -> tuple[Floats, Floats]:
 def reported(fitted: Fitted, covariance: Floats | None = None) -> list[Estimate]:
     """The coefficients, with classical errors unless a covariance of the working weights is given."""
     design, outputs = fitted.design, len(fitted.weights)
-    change, units = contrasts(design)
-    change, units = np.kron(np.eye(outputs), change), np.tile(units, outputs)
+    one_output, units = contrasts(design)
+    change, units = np.kron(np.eye(outputs), one_output), np.tile(units, outputs)
     if covariance is None:
         errors = np.linalg.norm(change @ fitted.root, axis=1) * fitted.scale**0.5
     else:

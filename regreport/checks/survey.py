@@ -18,7 +18,7 @@ from regreport.design.terms import Part
 from regreport.records.model import Factor
 
 MAX_INSIDE = 12  # predictors whose curvature is tested on every row: those of the model,
-MAX_OUTSIDE = 3  # and those left out of it, as a U shape with no overall slope would be
+FEW = 3  # and those left out of it, as a U shape with no overall slope would be
 RANK_TOLERANCE = 1e-9
 
 
@@ -55,8 +55,8 @@ class Bend(NamedTuple):
 class Survey:
     leverage: Floats  # (rows,)
     reset: Gain | None  # the squared and cubed fitted values
-    variables: list[Variable]  # those tested, in the table's order
-    bends: list[Bend]  # of those that take enough values to curve
+    variables: list[Variable]  # those worth a plot, in the table's order
+    bends: list[Bend]  # of those tested that take enough values to curve
     screened: int  # the predictors among which those were chosen
     squares_explained: float  # the sum of squares that the model's columns explain in squared residuals
 
@@ -64,32 +64,36 @@ class Survey:
 def survey(residuals: Residuals) -> Survey:
     fitted = residuals.fitted
     columns, count = fitted.data.columns, len(fitted.data)
-    variables, screened = _most_curved(residuals)
+    candidates = _variables(residuals)
+    drawn, variables = _most_curved(candidates, residuals)
     centre, spread = float(residuals.index.mean()), float(residuals.index.std())
     spread = spread if fitted.design.width > 1 and spread > 1e-9 * residuals.unit else np.inf
     # Rows of `extra`: the residual, two powers of the fitted value, then each variable's columns.
     starts = np.cumsum([3] + [len(variable.given) + 2 for variable in variables])
     leverage, on_squares = np.empty(count), np.zeros(fitted.design.width)
     cross, gram = np.zeros((starts[-1], fitted.design.width)), np.zeros((starts[-1], starts[-1]))
+    inner = 1e-12 * np.eye(fitted.design.width)
 
-    for rows in row_blocks(count, 2 * (fitted.design.width + starts[-1])):
+    for rows in row_blocks(count, fitted.design.width + starts[-1]):
         basis = residuals.root.T @ fitted.design.matrix(columns, rows, rows.stop - rows.start).T
         extra = np.empty((starts[-1], basis.shape[1]))
         extra[0] = residuals.values[rows]
         _fill_powers(extra[1:3], (residuals.index[rows] - centre) / spread, (2, 3))
         for variable, start, stop in zip(variables, starts, starts[1:], strict=False):
             _fill(extra[start:stop], variable, residuals, rows)
-        if residuals.variances is not None:
-            deviation = np.sqrt(residuals.variances[rows])
-            basis *= deviation
-            extra[1:] *= deviation
-            extra[0] /= deviation
         leverage[rows] = np.einsum("ij,ij->j", basis, basis)
-        on_squares += basis @ extra[0] ** 2
+        if residuals.variances is None:
+            on_squares += basis @ extra[0] ** 2
+        else:
+            leverage[rows] *= residuals.variances[rows]
+            basis *= _weigh(extra, residuals.variances[rows])
+            inner += basis @ basis.T
         cross += extra @ basis.T
         gram += extra @ extra.T
 
-    sizes, left, deviance = np.diag(gram), gram - cross @ cross.T, residuals.deviance
+    # For a numeric target the basis is orthonormal.
+    through = cross.T if residuals.variances is None else np.linalg.solve(inner, cross.T)
+    sizes, left, deviance = np.diag(gram), gram - cross @ through, residuals.deviance
 
     def gain(start: int, stop: int, given: int) -> Gain | None:
         own = np.r_[0, start:stop]
@@ -103,20 +107,22 @@ def survey(residuals: Residuals) -> Survey:
     # The first column of the basis is the intercept's, which explains only the mean.
     explained = float(on_squares[1:] @ on_squares[1:])
     return Survey(
-        np.minimum(leverage, 1.0, out=leverage), gain(1, 3, 0), variables, bends, screened, explained
+        np.minimum(leverage, 1.0, out=leverage), gain(1, 3, 0), drawn, bends, len(candidates), explained
     )
 
 
-def _most_curved(residuals: Residuals) -> tuple[list[Variable], int]:
-    """In a wide table, a quick look at each predictor alone chooses those to test."""
-    variables = _variables(residuals)
-    chosen = set()
-    for inside, limit in ((True, MAX_INSIDE), (False, MAX_OUTSIDE)):
+def _most_curved(variables: list[Variable], residuals: Residuals) -> tuple[list[Variable], list[Variable]]:
+    """Those to draw and those to test on every row, chosen by a quick look at each predictor alone."""
+    # A full sample of a numeric target shows any curve large enough to matter, so the top few will do.
+    certain = residuals.outcome is None and len(residuals.sample) < len(residuals.values)
+    drawn, tested = set(), set()
+    for inside, limit in ((True, MAX_INSIDE), (False, FEW)):
         group = [variable for variable in variables if variable.inside == inside]
-        if len(group) > limit:
+        if len(group) > (FEW if certain else limit):
             group.sort(key=lambda variable: -_quick_look(variable, residuals))
-        chosen.update(group[:limit])
-    return [variable for variable in variables if variable in chosen], len(variables)
+        drawn.update(group[:limit])
+        tested.update(group[: FEW if certain else limit])
+    return [v for v in variables if v in drawn], [v for v in variables if v in tested]
 
 
 def _variables(residuals: Residuals) -> list[Variable]:
@@ -154,11 +160,21 @@ def _quick_look(variable: Variable, residuals: Residuals) -> float:
     rows[2] = evaluate([[variable.factor]], residuals.fitted.data.columns, sample, len(sample))[:, 0]
     _fill_powers(rows[3:], rows[2], variable.powers)
     if residuals.variances is not None:
-        deviation = np.sqrt(residuals.variances[sample])
-        rows[1:] *= deviation
-        rows[0] /= deviation
+        _weigh(rows, residuals.variances[sample])
     gram = rows @ rows.T
     return _added(gram, np.diag(gram), 2)[0]
+
+
+def _weigh(extra: Floats, variances: Floats) -> Floats:
+    """Weight a class's residuals (row 0) and the other rows for a score test; return the weights.
+
+    The variance is halfway between the model's and the squared residual. Both are right on average, but
+    with the model's alone one surprising row far out would pass for overwhelming evidence of a curve.
+    """
+    deviation = np.sqrt((variances + extra[0] ** 2) / 2)
+    extra[1:] *= deviation
+    extra[0] /= deviation
+    return deviation
 
 
 def _fill(out: Floats, variable: Variable, residuals: Residuals, rows: slice) -> None:

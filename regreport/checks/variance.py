@@ -9,6 +9,7 @@ from scipy.special import chdtrc, fdtrc
 from regreport.arrays import Floats, Ints
 from regreport.checks.bins import bin_codes, equal_bins, smooth, totals
 from regreport.checks.evidence import Evidence, View
+from regreport.checks.normality import shape_of
 from regreport.checks.standard_errors import compare_errors
 from regreport.checks.verdicts import SEVERITY, Limits, among, flagged
 from regreport.data.dataset import Column
@@ -66,16 +67,17 @@ def _breusch_pagan(view: View) -> Spread:
     It sees a variance that rises a little with each of many predictors. The ratio is the one between the
     outer fifths of the rows that a log-linear variance with the same explained variation would give.
     """
-    squares, df = view.residuals.values**2, view.residuals.fitted.design.width - 1
-    variance = float(squares.var())
-    statistic = view.survey.squares_explained / variance if variance > 1e-20 else 0.0
-    variation = max(statistic - df, 0.0) * variance / len(squares) / squares.mean() ** 2
+    values, df = view.residuals.values, view.residuals.fitted.design.width - 1
+    n, relative = len(values), shape_of(values).kurtosis + 2  # the variance of the squares over their mean²
+    explained = view.survey.squares_explained / float(values @ values / n) ** 2
+    statistic = explained / relative if relative > 1e-12 else 0.0
+    variation = max(statistic - df, 0.0) * max(relative, 0.0) / n
     ratio = float(np.exp(OUTER_FIFTH * np.log1p(variation) ** 0.5))
     return Spread("by_several", [], ratio, statistic, float(chdtrc(df, statistic)))
 
 
 def _widest_spread(view: View, sizes: Floats) -> Spread | None:
-    """Levene's test along the fitted values or, if clearer, along the predictor that looks worst in a sample."""
+    """Levene's test along the fitted values, or along the predictor that looks worst in a sample."""
     fitted, sample = view.residuals.fitted, view.residuals.sample
     names = dict.fromkeys(part.column for term in fitted.design.terms for part in term.parts)
     columns, some = [fitted.data.columns[name] for name in names], sizes[sample]
@@ -87,21 +89,21 @@ def _widest_spread(view: View, sizes: Floats) -> Spread | None:
         spreads.append(along._replace(p_value=among(along.p_value, 2)))
     if ranked and (by := _spread(columns[min(ranked)[2]], everything, sample, sizes)):
         spreads.append(by._replace(p_value=among(by.p_value, 2 * len(ranked))))
-    # With one numeric predictor the two coincide, and a fifth more is needed to prefer the predictor.
-    return max(
-        spreads, key=lambda s: (SEVERITY[s.verdict], s.ratio * (1 if s.columns else 1.2)), default=None
-    )
+    # The two often coincide. Then "grows with the prediction" says most, and a column's name comes next.
+    favour = {"rising": 1.2, "by_column": 1.0, "by_fitted": 0.8}
+    return max(spreads, key=lambda s: (SEVERITY[s.verdict], s.ratio * favour[s.reason]), default=None)
 
 
 def _spread(column: Column, rows: Ints | slice, sample: Ints, sizes: Floats) -> Spread | None:
     codes, count = _groups(column, rows, sample)
-    sums = totals(codes, count, sizes, sizes**2)
-    counts, total, squares = sums[:, sums[0] >= max(LEAST_GROUP, LEAST_SHARE * len(sizes))]
+    sums = totals(codes, count, sizes)
+    counts, total = sums[:, sums[0] >= max(LEAST_GROUP, LEAST_SHARE * len(sizes))]
     if len(counts) < 2 or not total.any():
         return None
-    means, df, left = total / counts, len(counts) - 1, counts.sum() - len(counts)
+    means, df, left = total / counts, len(counts) - 1, len(sizes) - np.count_nonzero(sums[0])
+    within = sizes @ sizes - sums[1] @ (sums[1] / np.maximum(sums[0], 1))
     between = counts @ (means - total.sum() / counts.sum()) ** 2
-    statistic = float(between / df / max((squares.sum() - total @ means) / left, 1e-12))
+    statistic = float(between / df / max(within / left, 1e-12))
     ratio = float(means.max() / max(means.min(), means.max() / MAX_RATIO))
     rising = means[-1] == means.max() and means[0] < means.mean()
     reason, names = ("by_column", [column.name]) if column.name else ("rising" if rising else "by_fitted", [])
@@ -124,17 +126,26 @@ def _groups(column: Column, rows: Ints | slice, sample: Ints) -> tuple[NDArray, 
     return codes, len(edges) + 2
 
 
-def _log_remedy(evidence: Evidence, before: Spread) -> Remedy | None:
-    if before.reason == "by_fitted" or evidence.logged is None:
+def _log_remedy(evidence: Evidence, found: Spread) -> Remedy | None:
+    """A log target, if it removes most of the difference."""
+    if found.reason == "by_fitted" or (logged := evidence.trial.logged) is None:
         return None
+
+    def spread(of: Evidence) -> Spread | None:
+        return _widest_spread(of.views[0], np.abs(of.views[0].standardised))
+
     try:
-        (view,) = Evidence(evidence.logged).views
+        before, after = found if evidence.trial is evidence else spread(evidence.trial), spread(logged)
     except CannotRun:
         return None
-    after = _widest_spread(view, np.abs(view.standardised))
-    if after is None or (flagged(after.verdict) and after.ratio > before.ratio**0.5):
+    if (
+        not before
+        or not after
+        or after.ratio > max(before.ratio**0.5, min(before.ratio, SPREAD_RATIO.caution))
+    ):
         return None
-    return Remedy("log_target", {"ratio": before.ratio}, {"ratio": after.ratio}, helped=True)
+    sample = evidence.trial.sample_size
+    return Remedy("log_target", {"ratio": before.ratio}, {"ratio": after.ratio}, True, sample=sample)
 
 
 def _scale_location(view: View, roots: Floats) -> Panel:

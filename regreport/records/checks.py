@@ -23,6 +23,7 @@ class Remedy(Struct, frozen=True):
     helped: bool
     columns: list[str] = []  # the terms added or dropped, or the coefficient that moved most
     rows: list[int] = []
+    sample: int | None = None  # in a long table, before and after are both from a sample of this many rows
 
 
 class Check(Struct, frozen=True):

@@ -1,10 +1,14 @@
 """Synthetic tables for the checks, built without the reader."""
 
+import json
+from pathlib import Path
+
 import numpy as np
 
 from regreport.checks import run_checks
 from regreport.data.dataset import Column, Dataset
 from regreport.design.encode import encode, main_effects
+from regreport.design.terms import Part, Term
 from regreport.inference.fitted import fit
 from regreport.records.data import ColumnSpec, Data
 
@@ -51,3 +55,14 @@ def held_out(fitted, folds=5):
 def checked(columns, y, terms=None, validate=False, **more):
     fitted = fitted_model(dataset(columns, y, **more), terms)
     return run_checks(fitted, held_out(fitted) if validate else None)
+
+
+def reference():
+    """R's answers, from reference.R, and the synthetic columns that they are for."""
+    answers = json.loads(Path(__file__).with_name("reference.json").read_text())
+    return answers, {name: np.array(values) for name, values in answers["data"].items()}
+
+
+def term(*parts):
+    """term("a", "g") is a:g, and term(("a", 2)) is its square."""
+    return Term(tuple(Part(p) if isinstance(p, str) else Part(p[0], power=p[1]) for p in parts))
