@@ -50,12 +50,13 @@ def _from_report(path: Path, given: Mapping[str, Any]) -> dict[str, Any]:
     """Its settings, and also what it guessed: next month's file may end in another column."""
     report = load(path)
     data = report.data
-    options = asdict(report.settings) | {"target": data.target, "family": data.family}
+    target = data.specs[data.target].source or data.target  # the column behind a formula's log(y)
+    options = asdict(report.settings) | {"target": target, "family": data.family}
     if data.family == "logistic":
         options["event"] = data.classes[1]
     # A pinned answer must not outlive the choice that it followed from.
-    formula_names_target = given.get("formula", "~").split("~")[0].strip(" `") not in ("", data.target)
-    if formula_names_target or given.get("target", data.target) != data.target:
+    formula_names_target = given.get("formula", "~").split("~")[0].strip(" `") not in ("", target)
+    if formula_names_target or given.get("target", target) != target:
         options |= {"target": None, "family": None, "event": None}
     elif given.get("family", data.family) != data.family:
         options["event"] = None

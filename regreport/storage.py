@@ -26,7 +26,8 @@ def to_json(value: Any) -> bytes:
 
 def as_saved(report: Report) -> Report:
     """The report as `load` would give it back, so that a run and its JSON render alike."""
-    return msgspec.json.decode(msgspec.json.encode(report), type=Report)
+    saved = msgspec.json.encode(report, enc_hook=lambda numpy_value: numpy_value.tolist())
+    return msgspec.json.decode(saved, type=Report)
 
 
 def load(path: str | os.PathLike[str]) -> Report:

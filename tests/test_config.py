@@ -89,3 +89,9 @@ def test_pins_give_way_with_the_choice_that_they_followed_from(given, expected):
     example("churn").save("old.json")
     options = with_config(Path("old.json"), given)
     assert (options["target"], options["family"], options["event"]) == expected
+
+
+def test_a_report_of_a_transformed_target_is_a_config():
+    first = regreport.build(CARS, formula="log(mpg) ~ wt + hp", output="old.json")
+    again = regreport.build(CARS, config="old.json")
+    assert (again.data.target, again.model) == ("log(mpg)", first.model)

@@ -33,9 +33,9 @@ def accuracy(report: Report, target: Floats, prediction: Prediction) -> Accuracy
     if prediction.probabilities is not None:
         errors = score(target[known], prediction.probabilities[known])
     else:
-        assert prediction.mean is not None
-        errors = score(target[known], prediction.mean[known])
-        coverage = float(((prediction.lower <= target) & (target <= prediction.upper))[known].mean())
+        mean, lower, upper = (np.asarray(values)[known] for values in prediction[:3])
+        errors = score(target[known], mean)
+        coverage = float(np.mean((lower <= target[known]) & (target[known] <= upper)))
     rows, promised = int(known.sum()), promise(report)
     error, expected = errors[promised.measure] or 0.0, promised.errors[promised.measure] or 0.0
     # The promise is itself an estimate. The new rows' noise is scaled from it, and not measured on them,

@@ -27,13 +27,14 @@ def terms(old: Report, new: Report) -> list[TermChange]:
 
 def _decisive(term: str, has: Report, lacks: Report) -> bool:
     """A borderline term comes and goes with the folds. It matters when the evidence for it has changed."""
-    if term in has.stability and term in lacks.stability:
+    same_search = has.resampling and lacks.resampling and has.resampling.search == lacks.resampling.search
+    if same_search and term in has.stability and term in lacks.stability:
         return has.stability[term] - lacks.stability[term] >= thresholds.STABILITY
+    # Stabilities under two different searches say nothing about the data, so ask the same search instead.
     test = has.explained.term_tests.get(term)
     certain = test is not None and test.p_value is not None and test.p_value < thresholds.CERTAIN_TERM
-    # A log target and a curved term are two answers to the same curvature.
-    same_scale = has.explained.log_target == lacks.explained.log_target
-    return certain and same_scale and not any(term in other.terms for other in lacks.candidates.values())
+    twin = lacks.candidates.get(has.explained.name, lacks.explained)
+    return certain and has.stability.get(term, 1.0) >= thresholds.STABILITY and term not in twin.terms
 
 
 def coefficients(old: Report, new: Report) -> tuple[list[Shift], list[Shift]]:

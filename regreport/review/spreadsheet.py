@@ -10,7 +10,7 @@ from pyarrow import csv
 FORMULA = r"^([\t\r]|[\s\pZ\pC]*[-=+@＝＋－＠])"
 # A signed number in any usual dress, or a lone dash for a gap. These compute nothing.
 SIGNED_NUMBER = r"^ *(-+|[-+] ?\p{Sc}?[\d.,' \x{a0}\x{202f}]+([eE][-+]?\d+)? ?[%\p{Sc}]?) *$"
-NEEDS_QUOTES = r'[,;"\t\r\n]'
+NEEDS_QUOTES = b',;"\t\r\n'
 BLOCK_ROWS = 1 << 16
 
 
@@ -29,9 +29,12 @@ def _arrow(column: pd.Series) -> pa.Array:
 def _lines(columns: list[pa.Array]) -> bytes:
     quote = False
     for position, cells in enumerate(columns):
-        if cells.type in (pa.string(), pa.large_string()) and not _plain_numbers(cells):
-            columns[position] = _defused(cells)
-            quote |= bool(pc.any(pc.match_substring_regex(cells, NEEDS_QUOTES)).as_py())
+        if cells.type in (pa.string(), pa.large_string()):
+            # One look at all the bytes spares most columns any matching of patterns.
+            raw = _all_bytes(cells)
+            quote |= any(byte in raw for byte in NEEDS_QUOTES)
+            if not raw.isascii() or any(byte in raw for byte in b"-=+@\t\r"):
+                columns[position] = _defused(cells)
     # Arrow quotes all text or none, and numbers kept as written are text to it.
     options = csv.WriteOptions(include_header=False, quoting_style="needed" if quote else "none")
     sink = pa.BufferOutputStream()
@@ -39,12 +42,9 @@ def _lines(columns: list[pa.Array]) -> bytes:
     return sink.getvalue().to_pybytes()
 
 
-def _plain_numbers(cells: pa.Array) -> bool:
-    """Most columns are, and parsing them is several times quicker than matching patterns."""
-    try:
-        return bool(pc.all(pc.is_finite(pc.cast(cells, pa.float64()))).as_py())
-    except pa.ArrowInvalid:
-        return False
+def _all_bytes(cells: pa.Array | pa.ChunkedArray) -> bytes:
+    packed = pa.concat_arrays(cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells])
+    return bytes(packed.buffers()[2] or b"")
 
 
 def _defused(cells: pa.Array) -> pa.Array:

@@ -56,3 +56,9 @@ def test_mixed_cells_and_gaps():
         {"mixed": [-1, "=x", None], "label": pd.Categorical(["@a", None, "b"]), "number": [-0.5, np.nan, 2]}
     )
     assert written(frame)[1:] == [["-1", "'@a", "-0.5"], ["'=x", "", ""], ["", "b", "2"]]
+
+
+def test_text_is_quoted_and_defused_in_whichever_block_it_falls(monkeypatch):
+    monkeypatch.setattr(spreadsheet, "BLOCK_ROWS", 2)
+    frame = pd.DataFrame({"x": ["a", "b", "c", "=d,e", None, None, "f"], "n": range(7)})
+    assert [row[0] for row in written(frame)[1:]] == ["a", "b", "c", "'=d,e", "", "", "f"]
