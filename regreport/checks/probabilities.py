@@ -80,7 +80,7 @@ def _binned(residuals: Residuals, classes: int) -> Binned | None:
     )
     size: dict[str, float | None] = {
         "share": share,
-        "gap": float(abs(gaps[np.argmax(np.abs(scores))])),
+        "gap": float(np.abs(gaps[np.abs(scores) >= min(Z95, np.abs(scores).max())]).max()),
         "outside": int((np.abs(scores) > Z95).sum()),
         "bins": len(counts),
         "p_value": p_value,

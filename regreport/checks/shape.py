@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import combinations
+from itertools import combinations, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from regreport.checks.evidence import Evidence, View, error
 from regreport.checks.residuals import Residuals
 from regreport.checks.survey import Bend
-from regreport.checks.verdicts import SEVERITY, Limits, among, flagged, worst
+from regreport.checks.verdicts import SEVERITY, Limits, among, flagged
 from regreport.design.encode import encode
 from regreport.design.terms import Part, Term
 from regreport.errors import CannotRun
@@ -19,14 +19,13 @@ from regreport.records.checks import Remedy, Test, Verdict
 
 VARIANCE_SHARE = Limits(0.02, 0.10)
 DEVIANCE_SHARE = Limits(0.01, 0.05)  # a yes or no holds less information than a number
-MAX_CURVED = 3
 MAX_INTERACTING = 8  # the strongest terms, whose pairs are looked at
 MAX_INTERACTION_WIDTH = 30
 
 
 class Departure(NamedTuple):
     verdict: Verdict
-    reason: str  # curve: in the predictors `bends`; shape: only in the fitted values as a whole
+    reason: str  # curve: in the predictors `bends`; shape: more in the fitted values as a whole
     share: float
     p_value: float
     bends: list[Bend]  # largest first
@@ -80,15 +79,18 @@ def _departure(view: View, views: int) -> Departure:
     def allowed(bend: Bend) -> float:
         return among(bend.gain.p_value, found.screened * views)
 
-    bends = sorted(found.bends, key=lambda bend: (bend.gain.p_value, -bend.gain.share))
-    bent = [bend for bend in bends if flagged(limits.grade(bend.gain.share, allowed(bend)))]
-    options = [(bend.gain.share, allowed(bend)) for bend in bends[:1]]
-    options += [(found.reset.share, among(found.reset.p_value, views))] if found.reset else []
-    verdict = worst("ok", *(limits.grade(*option) for option in options))
-    share, p_value = max((o for o in options if limits.grade(*o) == verdict), default=(0.0, 1.0))
-    reason = "curve" if bent else "shape" if flagged(verdict) else ""
+    bends = found.bends
     curvature = Test(bends[0].gain.statistic, allowed(bends[0])) if bends else None
-    return Departure(verdict, reason, share, p_value, bent, curvature)
+    bent = list(takewhile(lambda bend: flagged(limits.grade(bend.gain.share, allowed(bend))), bends))
+    options = [("curve", bend.gain.share, allowed(bend)) for bend in bends[:1]]
+    options += [("shape", found.reset.share, among(found.reset.p_value, views))] if found.reset else []
+
+    def rank(option: tuple[str, float, float]) -> tuple[int, bool, float]:
+        return SEVERITY[limits.grade(*option[1:])], option[0] == "curve" and bool(bent), -option[2]
+
+    reason, share, p_value = max(options, key=rank, default=("", 0.0, 1.0))
+    verdict = limits.grade(share, p_value)
+    return Departure(verdict, reason if flagged(verdict) else "", share, p_value, bent, curvature)
 
 
 def _measures(departure: Departure, evidence: Evidence) -> dict[str, float | None]:
@@ -97,7 +99,7 @@ def _measures(departure: Departure, evidence: Evidence) -> dict[str, float | Non
 
 def _refits(evidence: Evidence, view: View, before: Departure) -> Iterator[tuple[str, list[str], Evidence]]:
     fitted = evidence.fitted
-    bends = before.bends[:MAX_CURVED]
+    bends = before.bends
     if bends:
         yield "curved_terms", *_with_terms(fitted, [term for bend in bends for term in _powers(bend)])
     if evidence.logged is not None:
@@ -107,7 +109,7 @@ def _refits(evidence: Evidence, view: View, before: Departure) -> Iterator[tuple
     if not bends and view.survey.bends:
         yield (
             "curved_terms",
-            *_with_terms(fitted, _powers(max(view.survey.bends, key=lambda b: b.gain.share))),
+            *_with_terms(fitted, _powers(view.survey.bends[0])),
         )
 
 

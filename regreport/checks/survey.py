@@ -8,41 +8,16 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from msgspec.structs import replace
-from scipy.special import chdtrc, fdtrc
 
 from regreport.arrays import Floats
+from regreport.checks.additions import Additions, Gain
 from regreport.checks.residuals import Residuals
-from regreport.design.matrix import evaluate, row_blocks, transformed
-from regreport.design.terms import Part
-from regreport.records.model import Factor
+from regreport.checks.variables import Variable, variables_of
+from regreport.checks.verdicts import CAUTION_LEVEL
+from regreport.design.matrix import evaluate, row_blocks
 
-MAX_INSIDE = 12  # predictors whose curvature is tested on every row: those of the model,
-FEW = 3  # and those left out of it, as a U shape with no overall slope would be
-RANK_TOLERANCE = 1e-9
-
-
-class Gain(NamedTuple):
-    """What some extra columns would add: a partial F test, or a score test for classes."""
-
-    statistic: float
-    df: int
-    p_value: float
-    share: float  # of the unexplained variation, less what chance would give
-
-
-@dataclass(frozen=True)
-class Variable:
-    """A numeric predictor, and the two lowest powers of it that the model lacks."""
-
-    factor: Factor
-    inside: bool
-    powers: tuple[int, int]
-    given: tuple[Factor, ...]  # absent from the model, but no evidence of a curve: the slope and the gaps
-
-    @property
-    def name(self) -> str:
-        return Part(self.factor.column, self.factor.transform).name
+MAX_INSIDE = 12  # of the model's predictors
+FEW = 3  # of those left out of it, as a U shape with no overall slope would be; and of curves to name
 
 
 class Bend(NamedTuple):
@@ -56,7 +31,7 @@ class Survey:
     leverage: Floats  # (rows,)
     reset: Gain | None  # the squared and cubed fitted values
     variables: list[Variable]  # those worth a plot, in the table's order
-    bends: list[Bend]  # of those tested that take enough values to curve
+    bends: list[Bend]  # the clearest first, each given those before it
     screened: int  # the predictors among which those were chosen
     squares_explained: float  # the sum of squares that the model's columns explain in squared residuals
 
@@ -64,7 +39,7 @@ class Survey:
 def survey(residuals: Residuals) -> Survey:
     fitted = residuals.fitted
     columns, count = fitted.data.columns, len(fitted.data)
-    candidates = _variables(residuals)
+    candidates = variables_of(residuals)
     drawn, variables = _most_curved(candidates, residuals)
     centre, spread = float(residuals.index.mean()), float(residuals.index.std())
     spread = spread if fitted.design.width > 1 and spread > 1e-9 * residuals.unit else np.inf
@@ -93,22 +68,39 @@ def survey(residuals: Residuals) -> Survey:
 
     # For a numeric target the basis is orthonormal.
     through = cross.T if residuals.variances is None else np.linalg.solve(inner, cross.T)
-    sizes, left, deviance = np.diag(gram), gram - cross @ through, residuals.deviance
-
-    def gain(start: int, stop: int, given: int) -> Gain | None:
-        own = np.r_[0, start:stop]
-        return _gain(_added(left[own[:, None], own], sizes[own], given), residuals, deviance)
-
-    bends = []
-    for variable, start, stop in zip(variables, starts, starts[1:], strict=False):
-        both, first = (gain(start, end, len(variable.given)) for end in (stop, stop - 1))
-        if both:
-            bends.append(Bend(variable, both, first is not None and first.share > 0.8 * both.share))
-    # The first column of the basis is the intercept's, which explains only the mean.
-    explained = float(on_squares[1:] @ on_squares[1:])
+    additions = _additions(gram - cross @ through, np.diag(gram), residuals, residuals.deviance)
+    own = {v: range(start, stop) for v, start, stop in zip(variables, starts, starts[1:], strict=False)}
     return Survey(
-        np.minimum(leverage, 1.0, out=leverage), gain(1, 3, 0), drawn, bends, len(candidates), explained
+        leverage=np.minimum(leverage, 1.0, out=leverage),
+        reset=additions.gain([1, 2]),
+        variables=drawn,
+        bends=_bends(additions, own),
+        screened=len(candidates),
+        # The first column of the basis is the intercept's, which explains only the mean.
+        squares_explained=float(on_squares[1:] @ on_squares[1:]),
     )
+
+
+def _additions(gram: Floats, sizes: Floats, residuals: Residuals, deviance: float) -> Additions:
+    return Additions(gram, sizes, deviance, residuals.fitted.df_resid, residuals.outcome is None)
+
+
+def _bends(additions: Additions, own: dict[Variable, range]) -> list[Bend]:
+    """One after another, so that predictors which move together are not all blamed for one curve."""
+    bends: list[Bend] = []
+    while len(bends) < FEW and (not bends or bends[-1].gain.p_value < CAUTION_LEVEL):
+        gains = [(additions.gain(columns[-2:], columns[:-2]), variable) for variable, columns in own.items()]
+        ranked = [(gain, variable) for gain, variable in gains if gain]
+        if not ranked:
+            break
+        gain, variable = min(ranked, key=lambda pair: (pair[0].p_value, -pair[0].share))
+        columns = own.pop(variable)
+        first = additions.gain(columns[-2:-1], columns[:-2])
+        # A second power that adds next to nothing is not worth a term.
+        suffices = first is not None and first.share > 0.9 * gain.share
+        bends.append(Bend(variable, gain, suffices))
+        additions = additions.after(columns[:-1] if suffices else columns)
+    return bends
 
 
 def _most_curved(variables: list[Variable], residuals: Residuals) -> tuple[list[Variable], list[Variable]]:
@@ -125,34 +117,6 @@ def _most_curved(variables: list[Variable], residuals: Residuals) -> tuple[list[
     return [v for v in variables if v in drawn], [v for v in variables if v in tested]
 
 
-def _variables(residuals: Residuals) -> list[Variable]:
-    design, data = residuals.fitted.design, residuals.fitted.data
-    transforms: dict[str, set] = {}
-    alone = set()
-    for factors in design.products:
-        for factor in factors:
-            if factor.kind == "value":
-                transforms.setdefault(factor.column, set()).add(factor.transform)
-            if len(factors) == 1:
-                alone.add((factor.column, factor.kind, factor.transform, factor.power))
-    variables = []
-    for name, column in data.columns.items():
-        for transform in sorted(transforms.get(name, {"none"})) if column.levels is None else ():
-            values = transformed(column.values[residuals.sample], transform)
-            known = values[~np.isnan(values)]
-            if not len(known) or not (span := float(np.ptp(known))):
-                continue
-            mean = float(known.mean())
-            factor = Factor(name, "value", transform=transform, centre=mean, scale=span / 4, fill=mean)
-            lacking = (k for k in range(2, 99) if (name, "value", transform, k) not in alone)
-            given = [] if (name, "value", transform, 1) in alone else [factor]
-            if len(known) < len(values) and name not in transforms:
-                given.append(replace(factor, kind="gap"))
-            powers = next(lacking), next(lacking)
-            variables.append(Variable(factor, name in transforms, powers, tuple(given)))
-    return variables
-
-
 def _quick_look(variable: Variable, residuals: Residuals) -> float:
     sample = residuals.sample
     rows = np.ones((5, len(sample)))
@@ -162,7 +126,8 @@ def _quick_look(variable: Variable, residuals: Residuals) -> float:
     if residuals.variances is not None:
         _weigh(rows, residuals.variances[sample])
     gram = rows @ rows.T
-    return _added(gram, np.diag(gram), 2)[0]
+    given = _additions(gram, np.diag(gram), residuals, 0.0).after([1, 2])
+    return given.deviance - given.after([3, 4]).deviance
 
 
 def _weigh(extra: Floats, variances: Floats) -> Floats:
@@ -191,33 +156,3 @@ def _fill_powers(out: Floats, values: Floats, powers: tuple[int, int]) -> None:
         for _ in range(power - reached):
             base = np.multiply(base, values, out=target)
         reached = power
-
-
-def _added(gram: Floats, sizes: Floats, given: int) -> tuple[float, int, float, int]:
-    """Sweep out columns 1, 2, ... from column 0, skipping those with next to nothing of their size left.
-
-    Returns the sum of squares explained and the rank, for those after the first `given`, then for all.
-    """
-    gram = gram.copy()
-    gains = []
-    for column in range(1, len(gram)):
-        pivot = gram[column, column]
-        if pivot > RANK_TOLERANCE * sizes[column] and sizes[column] > 0:
-            gains.append((column > given, float(gram[0, column] ** 2 / pivot)))
-            gram -= gram[column, :, None] * (gram[column] / pivot)
-    tested = [gain for counts, gain in gains if counts]
-    return sum(tested), len(tested), sum(gain for _, gain in gains), len(gains)
-
-
-def _gain(added: tuple[float, int, float, int], residuals: Residuals, deviance: float) -> Gain | None:
-    explained, df, all_explained, all_df = added
-    left = residuals.fitted.df_resid - all_df
-    if not df or left < 1:
-        return None
-    if residuals.outcome is not None:
-        share = (explained - df) / deviance
-        return Gain(explained, df, float(chdtrc(df, explained)), min(max(share, 0.0), 1.0))
-    variance = max(deviance - all_explained, 1e-15 * deviance) / left
-    statistic = explained / df / variance
-    share = (explained - df * variance) / (explained + left * variance)
-    return Gain(statistic, df, float(fdtrc(df, left, statistic)), max(share, 0.0))

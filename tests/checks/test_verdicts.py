@@ -38,6 +38,14 @@ def test_a_straight_effect_or_informative_gaps_left_out_are_no_curve(rng):
     assert checked(columns, y, [term("x2")])["linearity"].verdict == "ok"
 
 
+def test_a_twin_is_not_blamed_for_the_same_curve(rng):
+    columns, y = scenarios.collinear(rng, 1000)
+    assert checked(columns, y + columns["x0"] ** 2 + columns["x3"] ** 2 / 2)["linearity"].columns == [
+        "x0",
+        "x3",
+    ]
+
+
 def test_a_curve_is_found_among_many_columns(rng):
     x = rng.normal(size=(60, 600))
     check = checked(scenarios.named(x), x[0] + 0.5 * x[47] ** 2 + rng.normal(size=600))["linearity"]
