@@ -3,8 +3,11 @@
 import re
 from functools import cache
 
+import numpy as np
+import pandas as pd
 from bs4 import BeautifulSoup
 
+import regreport
 from regreport.render.html import body
 from regreport.settings import Presentation
 
@@ -45,3 +48,25 @@ def shows(cell, value):
         return value < limit if cell[0] == "<" else value > limit
     shown, tolerance = read_number(cell)
     return abs(shown - value) <= tolerance * (1 + 1e-9)
+
+
+HOSTILE = [
+    "<b>",
+    "$a$",
+    "{{ 7*7 }}",
+    "bell\x07s",
+    "</style><script>",
+    "W" * 150,
+    "a very long question " * 12,
+]
+
+
+@cache
+def hostile_report():
+    """Synthetic: every column matters, so that every name reaches every part of the report."""
+    random = np.random.default_rng(1)
+    values = random.normal(size=(90, len(HOSTILE)))
+    frame = pd.DataFrame(values, columns=[name.strip() for name in HOSTILE])
+    frame["<i>y</i>"] = values.sum(axis=1) + random.normal(size=90)
+    words = {"title": "</title><script>", "author": '"><script>', "notes": "<u>one</u>\n\n{{ two }}"}
+    return regreport.build(frame, model="backward_aic", **words)

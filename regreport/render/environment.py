@@ -4,7 +4,7 @@ import re
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -26,13 +26,14 @@ FILTERS = (
 def environment(presentation: Presentation) -> jinja2.Environment:
     """Templates in the user's folder come first; `default/NAME` always means the one that ships."""
     if presentation.templates is None:
-        return _shipped()
+        return _create(None, ())
     if not Path(presentation.templates).is_dir():
         raise RegreportError(
             f"The templates folder {presentation.templates} does not exist. "
             "Give --templates a folder of files named like those they replace, such as style/custom.css."
         )
-    return _create(jinja2.FileSystemLoader(presentation.templates))
+    own = jinja2.FileSystemLoader(presentation.templates)
+    return _create(str(Path(presentation.templates).resolve()), tuple(own.list_templates()))
 
 
 @contextmanager
@@ -56,12 +57,10 @@ def explaining_faults(presentation: Presentation) -> Iterator[None]:
         ) from error
 
 
-@cache
-def _shipped() -> jinja2.Environment:
-    return _create()
-
-
-def _create(*overrides: jinja2.BaseLoader) -> jinja2.Environment:
+@lru_cache(maxsize=8)
+def _create(folder: str | None, _files: tuple[str, ...]) -> jinja2.Environment:
+    """Jinja notices a changed file, but not a new override; so the folder's listing is part of the key."""
+    overrides = [jinja2.FileSystemLoader(folder)] if folder else []
     shipped = jinja2.PackageLoader("regreport.templates", "")
     created = jinja2.Environment(
         loader=jinja2.ChoiceLoader([*overrides, shipped, jinja2.PrefixLoader({"default": shipped})]),
@@ -71,6 +70,9 @@ def _create(*overrides: jinja2.BaseLoader) -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         extensions=["jinja2.ext.do"],
+        # Compiling the templates takes ten times as long as filling them, so it is done once per machine.
+        bytecode_cache=jinja2.FileSystemBytecodeCache(pattern="regreport-%s.cache"),
+        optimized=False,
     )
     created.filters.update({write.__name__: write for write in FILTERS})
     created.tests["clear"] = _clear

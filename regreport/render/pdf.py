@@ -48,7 +48,7 @@ def prepare(presentation: Presentation) -> None:
 
 
 def layout(report: Report, presentation: Presentation) -> Layout:
-    with _no_garbage_collection():
+    with _typesetting():
         whole = _paginate(report, presentation, 1.0)
         if _page_one_fits(whole):
             return whole
@@ -60,12 +60,11 @@ def write(laid_out: Layout, images: Mapping[str, bytes]) -> bytes:
     """`images` has what `draw` gives for each of `laid_out.pictures`."""
     for name, picture in laid_out.pictures.items():
         picture.drawing = images[name]
-    with _no_garbage_collection():
+    with _typesetting():
         return laid_out.document.write_pdf()
 
 
 def _paginate(report: Report, presentation: Presentation, scale: float, only_summary: bool = False) -> Layout:
-    weasyprint = engine()
     sizes = plots.sizes(report)
     pictures: dict[str, Picture] = {}
 
@@ -78,14 +77,11 @@ def _paginate(report: Report, presentation: Presentation, scale: float, only_sum
     if fallback := fonts.fallback_css(OWN_SYMBOLS.sub("", text)):
         text = text.replace("<style>", f"<style>{fallback}", 1)
     typeface = {f"font:{path.name}": path.read_bytes() for path in (fonts.REGULAR, fonts.SEMIBOLD)}
-    try:
-        document = weasyprint.HTML(string=text, url_fetcher=fetcher(typeface)).render(
-            cache={f"plot:{name}": picture for name, picture in pictures.items()}
-        )
-    except weasyprint.urls.FatalURLFetchingError as error:
-        raise RegreportError(
-            f"{error}: a PDF loads nothing from files or the network. Put it in the template as a data: URL."
-        ) from None
+    document = (
+        engine()
+        .HTML(string=text, url_fetcher=fetcher(typeface))
+        .render(cache={f"plot:{name}": picture for name, picture in pictures.items()})
+    )
     return Layout(document, pictures)
 
 
@@ -94,12 +90,16 @@ def _page_one_fits(laid_out: Layout) -> bool:
 
 
 @contextmanager
-def _no_garbage_collection() -> Iterator[None]:
-    """Layout makes a great many objects that all stay alive, so looking for garbage only costs time."""
+def _typesetting() -> Iterator[None]:
+    refused = engine().urls.FatalURLFetchingError
     was_enabled = gc.isenabled()
-    gc.disable()
+    gc.disable()  # layout makes a great many objects that all stay alive, so looking for garbage is wasted
     try:
         yield
+    except refused as error:
+        raise RegreportError(
+            f"{error}: a PDF loads nothing from files or the network. Put it in the template as a data: URL."
+        ) from None
     finally:
         if was_enabled:
             gc.enable()

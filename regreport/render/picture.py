@@ -1,4 +1,4 @@
-"""A plot in a PDF: a frame of known size during layout, whose drawing is needed only when the file is written."""
+"""A plot in a PDF: an empty frame during layout, whose drawing is needed only when the file is written."""
 
 import re
 import zlib

@@ -1,0 +1,104 @@
+import builtins
+import re
+from functools import cache
+from io import BytesIO
+
+import pytest
+from msgspec.structs import replace
+from pypdf import PdfReader
+
+from regreport.errors import NoPdfEngine, RegreportError
+from regreport.records.findings import Finding
+from regreport.render import html, pdf
+from regreport.settings import Presentation
+from tests.commands import example
+from tests.pages import HOSTILE, hostile_report
+
+
+@cache
+def cars():
+    return PdfReader(BytesIO(pdf.pdf(example("mtcars"), Presentation())))
+
+
+def text_of(page):
+    return " ".join(page.extract_text().split())
+
+
+def test_contents_and_bookmarks_point_at_the_sections():
+    reader = cars()
+    marks = {
+        m.title: reader.get_destination_page_number(m) + 1 for m in reader.outline if not isinstance(m, list)
+    }
+    assert marks["Summary"] == 1 and marks["The data"] == 2
+    for entry, heading in {
+        "Model": "The model",
+        "Comparison": "Models compared",
+        "Appendix": "Appendix",
+    }.items():
+        assert re.search(rf"{entry} ?{marks[heading]}\b", text_of(reader.pages[0]))
+        assert heading in text_of(reader.pages[marks[heading] - 1])
+    assert f"3 of {len(reader.pages)}" in text_of(reader.pages[2])
+    assert 8 <= len(reader.pages) <= 12
+
+
+def test_plots_are_drawn_as_vectors():
+    forms = [form.get_object() for form in cars().pages[0]["/Resources"]["/XObject"].values()]
+    drawing = pdf.draw(example("mtcars"), "effects", Presentation())
+    assert any(form["/Subtype"] == "/Form" and form.get_data() == drawing for form in forms)
+
+
+def test_the_same_report_gives_the_same_bytes():
+    short = Presentation(sections=("summary",))
+    assert pdf.pdf(example("mtcars"), short) == pdf.pdf(example("mtcars"), short)
+
+
+def test_a_crowded_page_one_still_fits():
+    report, names = hostile_report(), [name.strip() for name in HOSTILE[-2:]]
+    crowded = replace(
+        report,
+        findings=[Finding("possible_leak", names, {"share": 0.99, "rmse": 1.0})] * 3,
+        settings=replace(report.settings, title="A title that goes on " * 7, notes="Word " * 59),
+    )
+    alone = Presentation(sections=("summary",))
+    assert len(pdf._paginate(crowded, alone, 1.0).document.pages) == 2
+    assert len(pdf.layout(crowded, alone).document.pages) == 1
+
+
+def test_long_names_stay_inside_their_cells_and_the_page():
+    for page in pdf.layout(hostile_report(), Presentation()).document.pages:
+        sheet = page._page_box
+        right = sheet.content_box_x() + sheet.width
+        for box in sheet.children[0].descendants():
+            edge = box.position_x + box.margin_width() if box.element_tag in ("td", "th") else right
+            if type(box).__name__ in ("TableCellBox", "BlockBox"):
+                for part in box.descendants():
+                    if hasattr(part, "text"):
+                        assert part.position_x + part.width <= edge + 1, part.text
+
+
+@pytest.mark.parametrize("markup", ['<img src="{}">', '<link rel="attachment" href="{}">'])
+def test_a_template_cannot_load_a_file(tmp_path, markup):
+    (private := tmp_path / "private.txt").write_text("not for the report")
+    (tmp_path / "body.html").write_text(markup.format(private.as_uri()))
+    with pytest.raises(RegreportError, match="loads nothing from files or the network"):
+        pdf.pdf(example("mtcars"), Presentation(templates=str(tmp_path)))
+
+
+@pytest.mark.parametrize(
+    ("system", "advice"), [("linux", "apt install"), ("darwin", "brew"), ("win32", "MSYS2")]
+)
+def test_without_pango_the_message_says_what_to_install(monkeypatch, capsys, system, advice):
+    report, real_import = example("mtcars"), builtins.__import__
+
+    def without_pango(name, *arguments, **keywords):
+        if name == "weasyprint":
+            print("a banner")
+            raise OSError("cannot load library 'libpango-1.0-0'")
+        return real_import(name, *arguments, **keywords)
+
+    monkeypatch.setattr(builtins, "__import__", without_pango)
+    assert "Report card" in html.page(report, Presentation(sections=("summary",)))
+    monkeypatch.setattr("sys.platform", system)
+    with pytest.raises(NoPdfEngine, match=advice):
+        pdf.pdf(report, Presentation())
+    assert capsys.readouterr().out == ""
