@@ -1,6 +1,7 @@
 import json
 
 import jsonschema
+import pandas as pd
 import pytest
 
 import regreport
@@ -84,7 +85,11 @@ def test_a_report_whose_parts_disagree(edit, tmp_path):
         regreport.load(tmp_path / "r.json")
 
 
-def test_nothing_is_saved_from_a_column_of_identifiers():
-    report = example("houses")
-    assert "listing" in report.data.excluded
-    assert b"H-1" not in to_json(report)
+def test_nothing_is_saved_from_identifiers_or_free_text(tmp_path):
+    cars = pd.read_csv(CARS)[["wt", "mpg"]]
+    cars.insert(0, "owner", [f"Secrète Hélène {'é' * (row % 3)}{row}" for row in cars.index])
+    cars.insert(1, "remark", [f"A secret of some length, told on day {row}" for row in cars.index])
+    cars.to_csv(tmp_path / "cars.csv", index=False, encoding="cp1252")
+    report = regreport.build(tmp_path / "cars.csv")
+    assert set(report.data.excluded) == {"owner", "remark"}
+    assert b"secr" not in to_json(report).lower()

@@ -73,7 +73,7 @@ class Diff(Struct, frozen=True):
     errors: list[Shift]
     terms: list[TermChange]
     coefficients: list[Shift]
-    all_in: list[Shift]  # compared only where the models differ, so that their own coefficients cannot decide
+    all_in: list[Shift]  # compared only where the models' own coefficients cannot decide
 
     def __str__(self) -> str:
         from regreport.review.show import show

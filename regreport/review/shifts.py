@@ -46,7 +46,8 @@ def coefficients(old: Report, new: Report) -> tuple[list[Shift], list[Shift]]:
     alike = set(a.terms) == set(b.terms) and a.log_target == b.log_target
     alike &= "penalised" not in (a.method, b.method)
     own = _shifts(old, new, a.coefficients, b.coefficients, decides=alike)
-    if alike or set(old.terms) != set(new.terms):
+    # A column and its powers blur each other's coefficients, which can hide a change of slope.
+    if alike and set(a.terms) <= set(old.terms):
         return own, []
     return own, _shifts(old, new, old.all_in, new.all_in, decides=True)
 

@@ -72,6 +72,11 @@ def test_a_term_that_stops_mattering():
     assert material(diff.all_in) == ["b"]
 
 
+def test_a_slope_that_turns_round_while_the_columns_change_too():
+    diff = against(synthetic(b=-1), exclude="kind")
+    assert "b" in material(diff.all_in)
+
+
 def test_error_that_grows():
     assert material(against(synthetic(noise=1.5)).errors) == ["rmse"]
 
