@@ -21,8 +21,12 @@ def standardised(x):
 
 
 def cross_products(x, y):
-    table = np.column_stack([standardised(x), y - y.mean()])
-    return table.T @ table
+    table = np.vstack([x.T, y])
+    table -= table.mean(1, keepdims=True)
+    gram = table @ table.T
+    lengths = np.sqrt(np.append(gram.diagonal()[:-1], 1))
+    lengths[lengths == 0] = 1
+    return gram / np.outer(lengths, lengths)
 
 
 def criteria(gram, rows):

@@ -10,8 +10,8 @@ from regreport.search.subsets.nodes import Nodes, Slots
 
 SQUARINGS = 4  # the bound on the largest eigenvalue is then within a few percent
 DROP_RATE = 0.5  # step sizes of the relaxation; they affect the bound's strength, never its validity
-DUAL_RATE = 1.4
-EMPHASIS = 3
+DUAL_RATE = 1.6
+EMPHASIS = 2
 
 
 def rescale(nodes: Nodes, slots: Slots) -> None:

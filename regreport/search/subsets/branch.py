@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from regreport.arrays import Floats, Ints
+from regreport.arrays import Bools, Floats, Ints
 from regreport.search.subsets.bound import Margins
 from regreport.search.subsets.incumbents import NEVER
 from regreport.search.subsets.nodes import IN, OPEN, OUT, Nodes, Slots, decide
@@ -10,11 +10,11 @@ from regreport.search.subsets.problem import Problem
 from regreport.search.subsets.rounding import leaning_costs
 from regreport.search.subsets.work import node_cost
 
-ROUND = 200  # the work that NumPy's overhead for one batch is worth
-WIDEST = 16  # slots decided at once
+ROUND = 300  # the work that NumPy's overhead for one batch is worth
+WIDEST = 24  # slots decided at once
 
 
-def children(problem: Problem, nodes: Nodes, slots: Slots, rows: Ints, bound: Margins) -> Nodes:
+def children(problem: Problem, nodes: Nodes, slots: Slots, rows: Ints, bound: Margins) -> Nodes | None:
     """The children of these rows that their parents' bound does not rule out."""
     bound = bound[rows]
     priority = leaning_costs(nodes.dropped[rows], bound.unit)
@@ -22,31 +22,34 @@ def children(problem: Problem, nodes: Nodes, slots: Slots, rows: Ints, bound: Ma
         priority = np.where(nodes.status[rows[:, None], nodes.term[rows]] == OPEN, priority, 2 * NEVER)
     order = _order(slots, priority)
     nodes = nodes.arranged(rows, order, slots, slots)
-    unit = bound.unit[np.arange(len(rows))[:, None], order]
+    affordable = ROUND / node_cost(slots.columns)
+    last = slice(-1, -2 if len(rows) > affordable else -WIDEST - 1, -1)
+    index = np.arange(len(rows))[:, None]
+    term = nodes.term[:, last]
 
-    # The last slots often hold terms that no node can afford to drop.
-    limit = np.where(bound.margin >= 0, bound.margin + bound.ranked[:, :-1], 0).max(1, keepdims=True)
-    certain = ((unit > limit) & (nodes.weight > 0)).all(0) & (not problem.hierarchical)
-    doubtful = max(1, len(slots) - int(np.logical_and.accumulate(certain[::-1]).sum()))
-    nodes.status[np.arange(len(rows))[:, None], nodes.term[:, doubtful:]] = IN
+    # Going against the bound's own choice costs at least the distance from the last unit that it drops.
+    room = (bound.margin >= 0).any(0)
+    excess = bound.unit[index, order[:, last], None] - bound.ranked[:, None, :-1][:, :, room]
+    loss = np.maximum(np.multiply.outer([-1, 1], excess * nodes.weight[:, last, None]), 0)
+    state = nodes.status[index, term]
+    loss[0, state == OUT] = loss[1, state == IN] = NEVER
 
     # While the batch is small, deciding more terms is cheaper than bounding it again.
-    parent, status, margin = np.arange(len(rows)), nodes.status, bound.margin
-    for slot in range(doubtful - 1, max(-1, doubtful - 1 - WIDEST), -1):
-        # Going against the bound's own choice costs at least the distance from the last unit it drops.
-        excess = (unit[parent, slot, None] - bound.ranked[parent, :-1]) * nodes.weight[parent, slot, None]
-        held, gone = margin + np.minimum(excess, 0), margin - np.maximum(excess, 0)
-        term = nodes.term[parent, slot]
-        state = status[np.arange(len(term)), term]
-        hold = ((held.max(1) >= 0) & (state != OUT)).nonzero()[0]
-        drop = ((gone.max(1) >= 0) & (state != IN)).nonzero()[0]
-        both = np.concatenate([hold, drop])
-        parent, status = parent[both], status[both]
-        decide(problem, status, term[both], len(hold))
-        if len(parent) * node_cost(slots.columns) > ROUND:
+    parent, margin, drops = index[:, 0], bound.margin[:, room], np.zeros(len(rows), np.int64)
+    for step in range(term.shape[1]):
+        both = margin - loss[:, parent, step]
+        side, child = (both.max(2) >= 0).nonzero()
+        parent, margin, drops = parent[child], both[side, child], drops[child] | side << step
+        if len(parent) > affordable:
             break
-        margin = np.concatenate([held[hold], gone[drop]])
-    return _fitted(nodes, Slots(slots.widths[:doubtful]), slot, parent, status)
+    status = nodes.status[parent]
+    gone = (drops[:, None] >> np.arange(step + 1) & 1).astype(bool)
+    if not (valid := decide(problem, status, term[parent, : step + 1], gone)).all():
+        parent, status, gone = parent[valid], status[valid], gone[valid]
+    if not len(parent):
+        return None
+    held = int(gone.any(0).argmax())  # slots at the very end that no child drops need no arithmetic
+    return _fitted(nodes, slots, len(slots) - step - 1, parent, status, gone[:, held:][:, ::-1])
 
 
 def _order(slots: Slots, priority: Floats) -> Ints:
@@ -59,10 +62,10 @@ def _order(slots: Slots, priority: Floats) -> Ints:
     return order
 
 
-def _fitted(nodes: Nodes, slots: Slots, count: int, parent: Ints, status: np.ndarray) -> Nodes:
-    """Keep the first `count` slots. A held term just leaves them; a dropped one is a Schur complement."""
-    decided, split = slice(count, len(slots)), int(slots.widths[:count].sum())
-    gone = status[np.arange(len(parent))[:, None], nodes.term[parent, decided]] == OUT
+def _fitted(nodes: Nodes, slots: Slots, count: int, parent: Ints, status: np.ndarray, gone: Bools) -> Nodes:
+    """Keep the first `count` slots, and drop those of the next that are `gone`, by a Schur complement."""
+    decided = slice(count, count + gone.shape[1])
+    split, end = slots.widths[:count].sum(), slots.widths[: decided.stop].sum()
     below = Nodes(
         tree=nodes.tree[parent],
         status=status,
@@ -75,12 +78,10 @@ def _fitted(nodes: Nodes, slots: Slots, count: int, parent: Ints, status: np.nda
         beta=nodes.beta[parent, :split],
         dual=nodes.dual[parent, :split],
     )
-    start = int(gone.any(1).argmax()) if len(gone) else 0  # those before it drop nothing
+    start = int(gone.any(1).argmax())  # those before it drop nothing
     gone = np.repeat(gone[start:], slots.widths[decided], axis=1)[:, :, None]
-    leaving = parent[start:], slice(split, slots.columns)
-    block = (
-        np.concatenate([nodes.inverse[*leaving, : slots.columns], nodes.beta[*leaving, None]], axis=2) * gone
-    )
+    leaving = parent[start:], slice(split, end)
+    block = np.concatenate([nodes.inverse[*leaving, :end], nodes.beta[*leaving, None]], axis=2) * gone
     pivot = np.where(gone & gone.swapaxes(1, 2), block[:, :, split:-1], np.eye(gone.shape[1]))
     border, single = block[:, :, :split], gone.shape[1] == 1
     solved = block / pivot if single else np.linalg.solve(pivot, block)

@@ -86,10 +86,12 @@ def joined(batches: list[Nodes]) -> Nodes:
     return Nodes(*map(np.concatenate, zip(*(vars(batch).values() for batch in batches), strict=True)))
 
 
-def decide(problem: Problem, status: np.ndarray, term: Ints, holds: int) -> None:
-    """Put the term in for the first `holds` rows and out for the rest, with all that follows from it."""
-    rows = np.arange(len(term))
-    status[rows, term] = np.where(rows < holds, IN, OUT)
-    if problem.hierarchical:
-        status[:holds][problem.needs[term[:holds]]] = IN
-        status[holds:][problem.needs.T[term[holds:]]] = OUT
+def decide(problem: Problem, status: np.ndarray, terms: Ints, gone: Bools) -> Bools:
+    """Put each row's terms in or out, with all that follows from it. Returns the rows that stay valid."""
+    status[np.arange(len(terms))[:, None], terms] = np.where(gone, OUT, IN)
+    if not problem.hierarchical:
+        return np.ones(len(status), bool)
+    held, out = problem.completed(status == IN), status == OUT
+    out |= out.astype(np.float32) @ problem.needs.T > 0
+    status[held], status[out] = IN, OUT
+    return ~(held & out).any(1)

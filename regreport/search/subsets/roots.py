@@ -29,10 +29,14 @@ def roots(problem: Problem, work: Work) -> tuple[Nodes, Slots] | None:
         ]
         nodes, inflation = joined([part[0] for part in parts]), np.concatenate([part[1] for part in parts])
         tangled = inflation.max(1) > INFLATED
+        if not tangled.any():
+            found.append(nodes)
+            break
         found.append(nodes[~tangled])
         twice = np.tile(np.flatnonzero(tangled), 2)
         sample, status = sample[twice], status[twice]
-        decide(problem, status, problem.owner[inflation[twice].argmax(1)], len(twice) // 2)
+        gone = np.arange(len(twice))[:, None] >= len(twice) // 2
+        decide(problem, status, problem.owner[inflation[twice].argmax(1), None], gone)
     if not found or work.abandoned.all():
         return None
     nodes = joined(found)

@@ -15,10 +15,9 @@ from regreport.search.subsets.roots import roots
 from regreport.search.subsets.rounding import flip_costs, leaning_costs, single_costs
 from regreport.search.subsets.work import Work, fit_cost, flips_cost, node_cost
 
-ROOT_STEPS = 8
+ROOT_STEPS = 7
 STEPS = 4  # children start from their parents' relaxation
 STRIDE = 3  # depths from one rescaling, and one guess at a better model, to the next
-FEW = 1000  # a batch of less work is always worth rescaling
 FLIPS_SHARE = 0.05  # of the budget, for one round of flips in all of a sample's trees
 
 
@@ -81,7 +80,7 @@ class Trees:
             return None
         if depth == 0:
             self._guess(nodes, slots, single_costs(nodes, slots))  # so that the price is about right
-        elif depth % STRIDE == 0 or len(nodes) * node_cost(slots.columns) < FEW:
+        elif depth % STRIDE == 0:
             rescale(nodes, slots)
         base, cost = relax(nodes, slots, self.price[nodes.tree], STEPS if depth else ROOT_STEPS)
         bound = margins(nodes, slots, base, cost, self._ceiling(nodes, slots))
