@@ -61,6 +61,7 @@ def build(data: str, config: Path | None, no_config: bool, **typed: Any) -> None
     if not options.get("output"):
         options["output"] = (_default_output(data, pick(Presentation, options)),)
     delivery = pick(Delivery, options)
+    _check_fragment(typed["fragment"], delivery)
     with Progress() as progress:
         report = api.run(data, options, config, progress)
     tell("build", pick(Presentation, options), report=report)
@@ -80,6 +81,7 @@ def render(saved: Path, config: Path | None, no_config: bool, **typed: Any) -> N
     delivery = pick(Delivery, options)
     if not delivery.output:
         raise click.UsageError("Say where to write, such as: -o report.pdf")
+    _check_fragment(typed["fragment"], delivery)
     config = _find_config(config, no_config)
     presentation = pick(Presentation, with_config(config, options))
     outputs, inputs = [Path(name) for name in delivery.output], [saved, config or saved]
@@ -154,6 +156,11 @@ def _find_config(config: Path | None, no_config: bool) -> Path | None:
         notice(f"Using the options in {DEFAULT_CONFIG} (--no-config ignores them).")
         return DEFAULT_CONFIG
     return config
+
+
+def _check_fragment(typed: bool | None, delivery: Delivery) -> None:
+    if typed and not any(name.lower().endswith(".html") for name in delivery.output):
+        raise click.UsageError("--fragment needs an output that ends in .html.")
 
 
 def _default_output(data: str, presentation: Presentation) -> str:

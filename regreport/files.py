@@ -17,9 +17,9 @@ def check_outputs(outputs: Iterable[Path], endings: Collection[str], inputs: Col
     """Refuse, before any long work, what could not or should not be written."""
     for path in outputs:
         if path.suffix.lower() not in endings:
-            raise RegreportError(
-                f"Cannot tell the format of the output {path}. End its name in {' or '.join(endings)}."
-            )
+            raise RegreportError(f'Cannot write "{path}": its ending must be one of: {", ".join(endings)}')
+        if "\0" in str(path):
+            raise RegreportError(f"Cannot write {str(path)!r}: a file's name cannot hold a NUL. Rename it.")
         with _explained(path):
             _check_replaceable(path, inputs)
             folder = _real(path).parent

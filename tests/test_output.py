@@ -30,7 +30,9 @@ def contents():
 @pytest.mark.parametrize(
     ("arguments", "expected"),
     [
-        (["-o", "out.txt"], "End its name in .pdf"),
+        (["-o", "out.txt"], "ending must be one of: .pdf, .html"),
+        (["-o", "a\0.pdf"], "cannot hold a NUL"),
+        (["--fragment"], "ends in .html"),
         (["-o", "absent/out.pdf"], "there is no folder"),
         (["-o", "folder.pdf"], "it is a folder"),
         (["-o", "cars.csv/out.pdf"], "Cannot write"),

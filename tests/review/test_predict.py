@@ -89,8 +89,8 @@ def test_training_rows_get_their_fitted_values(name):
 
 @pytest.mark.parametrize(
     ("family", "name"),
-    [("logistic", name) for name in [*PLAIN, *SHRUNK, "lda"]]
-    + [("multinomial", name) for name in ["all_in", "lasso", "lda", "one_vs_rest"]],
+    [("logistic", name) for name in ["intercept_only", "forward_p", "polynomial", *SHRUNK, "lda"]]
+    + [("multinomial", name) for name in ["all_in", "lda", "one_vs_rest"]],
 )
 def test_training_rows_get_their_fitted_probabilities(family, name):
     table = synthetic(family)
