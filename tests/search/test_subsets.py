@@ -72,7 +72,7 @@ def sizes(x, y, owner, needs, keep, budget=SIZES_BUDGET):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", [*range(10), 132, 246])  # in the last two, rounding blurs an exact tie
 def test_equals_brute_force(seed, kind):
     design = random_design(seed, kind)
     models, rss, rank = brute_force(*design)

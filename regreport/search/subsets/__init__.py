@@ -55,6 +55,7 @@ def best_subsets(
     )
     for sample in map(int, np.flatnonzero(work.abandoned.any(1))):
         tabu_search(best, sample, np.flatnonzero(work.abandoned[sample]), work.left(sample))
+    best.shed_redundant(~work.abandoned)
     return best.inside, ~work.abandoned
 
 

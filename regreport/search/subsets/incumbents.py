@@ -53,6 +53,19 @@ class Incumbents:
         self.inside[won], self.size[won], self.value = models[winners], sizes[winners], lowest
         return True
 
+    def shed_redundant(self, which: Bools) -> None:
+        """Drop terms that add no rank. Such a tie is exact, but near-collinear columns can blur it."""
+        problem = self.problem
+        columns = (self.inside[:, :, problem.owner] & problem.varying[:, None]).sum(2)
+        for sample, criterion in np.argwhere(which & (self.size < columns)):
+            model = self.inside[sample, criterion]
+            while len(terms := np.flatnonzero(model & ~problem.keep & ~(model @ problem.needs))[::-1]):
+                smaller = model & (np.arange(len(model)) != terms[:, None])
+                _, rank = problem.fit(np.full(len(terms), sample), smaller)
+                if not len(redundant := terms[rank == self.size[sample, criterion]]):
+                    break
+                model[redundant[problem.widths[redundant].argmax()]] = False
+
     def ceilings(self) -> Floats:
         """(samples, criteria, sizes): a model with a higher RSS at that size cannot take over."""
         problem = self.problem

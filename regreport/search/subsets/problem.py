@@ -10,7 +10,7 @@ from regreport.arrays import Bools, Floats, Ints
 
 ALIASED = 1e-11  # a smaller pivot adds no rank
 PERFECT = 1e-12  # a smaller share of the total sum of squares is rounding
-BATCH = 2**18  # matrix entries worked on at once: enough to hide NumPy's overhead, few enough for the cache
+BATCH = 2**17  # matrix entries worked on at once: enough to hide NumPy's overhead, few enough for the cache
 
 
 @dataclass(frozen=True)
