@@ -73,6 +73,6 @@ def _drain(stream: Any) -> BinaryIO:
 def _check_size(size: int) -> None:
     if size > MAX_UNPACKED_BYTES:
         raise RegreportError(
-            f"The file unpacks to more than {MAX_UNPACKED_BYTES >> 30} GiB, which is the limit for a compressed "
-            "file or a workbook. Give the table as plain CSV or as Parquet, which have no such limit."
+            f"The file unpacks to more than {MAX_UNPACKED_BYTES >> 30} GiB, which is the limit for a "
+            "compressed file or a workbook. Give the table as plain CSV or as Parquet."
         )

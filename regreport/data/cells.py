@@ -4,7 +4,7 @@ import datetime
 import re
 from collections.abc import Callable, Sequence
 from numbers import Real
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from regreport.arrays import Bools, Floats, Ints
 
-Cells = pa.ChunkedArray
+Cells: TypeAlias = pa.ChunkedArray
 EXACT_INTEGERS = 2**53
 PLAIN_GAPS = ("", "NA", "NaN", "nan")  # what programs write for a gap; too usual for a line in the ledger
 

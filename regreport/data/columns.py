@@ -54,13 +54,13 @@ class ColumnReader:
         variable = interpret(name, self.table.columns[name], self.table.rows, self.file)
         if variable.labels is not None or not variable.extent[0] < variable.extent[1]:
             raise RegreportError(
-                f"--time needs dates or numbers that vary, and {quoted(name)} has none. Choose another column."
+                f"--time needs dates or numbers that vary, and {quoted(name)} has none. Choose another."
             )
         check_finite(variable, self.table.rows)
         return variable
 
     def predictors(self, has_target: Bools, excluded: dict[str, str]) -> dict[str, Variable]:
-        """Those that pass screening; the others join `excluded`. This empties the table, to free its memory."""
+        """Those that pass screening; the others join `excluded`. Empties the table, to free its memory."""
         first = next(iter(self.table.columns))
         unnamed_first = first in self.table.unnamed and len(self.table.unnamed) < len(self.table.columns)
         passed, counters = {}, {}

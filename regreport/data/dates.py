@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from regreport.arrays import Bools, Floats
+from regreport.arrays import Bools, Floats, Ints
 from regreport.data.cells import among, matches, rewrite
 
 # English, then German, French and Spanish.
@@ -48,9 +48,9 @@ _SPELLINGS = (
     rf"{_MONTH}[-/](?P<year>(?:19|20)\d\d)",
     rf"{_YEAR}[- ]?q(?P<quarter>[1-4])",
     rf"q(?P<quarter>[1-4])[-/ ]?{_YEAR}",
-    r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)",
 )
-_MAY_BE_DATE = r"\d\d\D.*\d|\d\D.*\d\d|\pL{3}\D+\d\d|^\d{8}"
+_MAY_BE_DATE = r"\d\d\D.*\d|\d\D.*\d\d|\pL{3}\D+\d\d"
+SERIAL_DAYS = (25569, 54789)  # 1970 to 2050
 CENTURY_PIVOT = 69  # as POSIX has it, 68 is 2068 and 69 is 1969
 
 
@@ -108,6 +108,18 @@ def read_dates(texts: pa.Array) -> Dates:
     return dates
 
 
+def numbered_dates(numbers: Floats) -> Floats | None:
+    """Dates written as 20240131 or as a spreadsheet's day count, 45322; None if the numbers are neither."""
+    known = ~np.isnan(numbers)
+    values, result = numbers[known], np.full(len(numbers), np.nan)
+    if ((values >= SERIAL_DAYS[0]) & (values <= SERIAL_DAYS[1])).all():
+        result[known] = years(np.datetime64("1899-12-30") + np.round(values * 86400).astype("timedelta64[s]"))
+    elif ((values >= 19000101) & (values <= 20991231)).all():
+        packed = values.astype(int)
+        result[known] = _calendar(packed // 10_000, packed // 100 % 100, packed % 100, np.zeros(len(packed)))
+    return None if np.isnan(result[known]).any() else result
+
+
 def read_clock_times(texts: pa.Array) -> Floats:
     """Hours since midnight; NaN for any other text."""
     parts = pc.extract_regex(pc.utf8_lower(texts), f"^{_CLOCK}$")
@@ -139,11 +151,16 @@ def _years(fields: dict[str, pa.Array]) -> Floats:
     else:
         month = _number(fields["month"]).astype(int)
     day = _number(fields["day"], 1).astype(int) if "day" in fields else 1
+    offset = _number(pc.utf8_rpad(pc.replace_substring(fields["zone"], ":", ""), 5, "0"))
+    seconds = _seconds(fields) - np.trunc(offset / 100) * 3600 - np.fmod(offset, 100) * 60
+    return _calendar(year, month, day, seconds)
+
+
+def _calendar(year: Ints, month: Ints, day: Ints | int, seconds: Floats) -> Floats:
+    """NaN for a day that does not exist."""
     months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
     days = months.astype("datetime64[D]") + (day - 1)
     valid = (month >= 1) & (month <= 12) & (days.astype("datetime64[M]") == months) & (year >= 1000)
-    offset = _number(pc.utf8_rpad(pc.replace_substring(fields["zone"], ":", ""), 5, "0"))
-    seconds = _seconds(fields) - np.trunc(offset / 100) * 3600 - np.fmod(offset, 100) * 60
     return np.where(valid, years(days + np.round(seconds * 1e6).astype("timedelta64[us]")), np.nan)
 
 

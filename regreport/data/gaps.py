@@ -8,9 +8,10 @@ from regreport.data.cells import among, matches
 from regreport.data.conventions import Conventions
 
 EXCEL_ERRORS = "#N/A #DIV/0! #VALUE! #REF! #NAME? #NUM! #NULL! #SPILL! #CALC! #NV #WERT! #BEZUG! #ZAHL!"
+_PROGRAMS = r"N/A n/a N/a n.a. N.A. <NA> NaN nan NaT NULL null \N"
 # Case matters among labels: Na is an element and Nan is a name.
-_NEVER_LABELS = ("", *EXCEL_ERRORS.split(), *r"N/A n/a N/a n.a. N.A. <NA> NaN nan NaT NULL null \N".split())
-_MARKS = (*"- -- --- – — − . .. ... … ? ?? _".split(),)
+_NEVER_LABELS = ("", *EXCEL_ERRORS.split(), *_PROGRAMS.split())
+_MARKS = ("-", "--", "---", "–", "—", "−", ".", "..", "...", "…", "?", "??", "_")
 _WORDS = (
     "na nd n.d. n/d n.a k.a. none nil missing unknown blank (blank) (null) (missing) #na -nan 缺失 未知 無 无"
 )

@@ -8,7 +8,7 @@ import pyarrow as pa
 from regreport.arrays import Ints
 from regreport.data.cells import Cells, distinct, floats, is_number, is_text, matches
 from regreport.data.conventions import Conventions
-from regreport.data.dates import years
+from regreport.data.dates import numbered_dates, years
 from regreport.data.labels import as_labels, numbers_as_labels
 from regreport.data.numbers import plain_numbers
 from regreport.data.quantities import (
@@ -22,6 +22,8 @@ from regreport.data.quantities import (
 from regreport.data.variable import Texts, Variable
 from regreport.records.data import ColumnSpec, Decision
 
+# 20240131 and 45322 are dates only in a column whose name says so.
+_DATE_NAME = re.compile(r"(?i)(\b|_)(date|datum|fecha|dob|dt)(\b|_)|(?-i:[a-z]Date)$|日期|日付")
 _CODE = r"^0\d|\d{16}"  # such text is changed by a trip through a number
 
 
@@ -53,57 +55,53 @@ def quantity(
     name: str, cells: Cells, rows: Ints, file: Conventions, trained: ColumnSpec | None = None
 ) -> Variable | None:
     """The column as numbers or dates; None if it holds neither, or not the kind that was `trained`."""
-    variable = _quantity(name, cells, rows, file, trained)
-    return without_given_gaps(variable, rows, file) if variable else None
+    variable = _typed(name, cells, file, trained) or _written(name, cells, rows, file, trained)
+    if variable is None:
+        return None
+    variable = without_given_gaps(variable, rows, file)
+    is_date = trained.kind == "date" if trained else _DATE_NAME.search(name) is not None
+    if is_date and variable.spec.kind == "number":
+        if (dates := numbered_dates(variable.values)) is not None:
+            return Variable(ColumnSpec(name, "date"), dates, None, [*variable.decisions, date_decision(name)])
+        if trained and not variable.gaps.all():
+            return None
+    return variable
 
 
-def _quantity(
-    name: str, cells: Cells, rows: Ints, file: Conventions, trained: ColumnSpec | None
-) -> Variable | None:
+def _typed(name: str, cells: Cells, file: Conventions, trained: ColumnSpec | None) -> Variable | None:
     kind = trained.kind if trained else None
+    if is_number(cells) or kind == "number" and pa.types.is_boolean(cells.type):
+        return _number(name, floats(cells), file)
     if kind != "number" and (pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type)):
         moments = cells.to_numpy().astype("datetime64[us]")
         values = np.where(np.isnat(moments), np.nan, years(moments))
         return Variable(ColumnSpec(name, "date"), values, None, [date_decision(name)])
     if pa.types.is_duration(cells.type):
         days = cells.to_numpy() / np.timedelta64(1, "D")
-        return Variable(
-            ColumnSpec(name, "number", unit="days"), days, None, [Decision("retyped", "duration", [name])]
-        )
-    if kind == "number" and pa.types.is_boolean(cells.type):
-        return _number(name, floats(cells), file)
-    if not trained and not (is_number(cells) or is_text(cells) or pa.types.is_time(cells.type)):
+        told = Decision("retyped", "duration", [name])
+        return Variable(ColumnSpec(name, "number", unit="days"), days, None, [told])
+    return None
+
+
+def _written(
+    name: str, cells: Cells, rows: Ints, file: Conventions, trained: ColumnSpec | None
+) -> Variable | None:
+    if not (trained or is_text(cells) or pa.types.is_time(cells.type)):
         return None
-
-    if kind != "date":
-        mark = presumed_decimal(file, trained)
-        numbers = floats(cells) if is_number(cells) else plain_numbers(cells, mark)
-        if numbers is not None:
-            variable = _number(name, numbers, file)
-            if trained or not _are_packed_dates(variable):
-                return variable
-            return as_dates(Texts(name, *distinct(pa.chunked_array([numbers])), rows), file, None) or variable
-
+    numbers = plain_numbers(cells, presumed_decimal(file, trained))
+    if numbers is not None:
+        return _number(name, numbers, file)
     column = Texts(name, *distinct(cells), rows)
-    if kind == "date":
-        return as_dates(column, file, trained)
-    has_clock = matches(column.texts, r"^\d\d?:\d\d").any()
-    if trained:
-        return (as_clock_times if has_clock and trained.unit == "hours" else as_numbers)(
-            column, file, trained
-        )
-    if not matches(column.texts, r"\p{Nd}").any():
+    if not trained and not matches(column.texts, r"\p{Nd}").any():
         return None
-    variable = as_numbers(column, file, None) or as_dates(column, file, None)
-    return variable or (as_clock_times(column, file, None) if has_clock else None)
+    has_clock = matches(column.texts, r"^\d\d?:\d\d").any()
+    readers = [as_numbers, as_dates, as_clock_times] if has_clock else [as_numbers, as_dates]
+    if trained and trained.kind == "date":
+        readers = [as_dates]
+    elif trained:
+        readers = [as_clock_times if has_clock and trained.unit == "hours" else as_numbers]
+    return next(filter(None, (read(column, file, trained) for read in readers)), None)
 
 
 def _number(name: str, values: np.ndarray, file: Conventions) -> Variable:
     return Variable(ColumnSpec(name, "number", decimal=file.likely_decimal), values)
-
-
-def _are_packed_dates(variable: Variable) -> bool:
-    """20240131 is a date only in a column that says so."""
-    if not re.search(r"(?i)date|datum|day|fecha|日期|(^|_)dt$", variable.name):
-        return False
-    return variable.extent[0] >= 19000101 and variable.extent[1] <= 20991231

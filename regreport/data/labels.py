@@ -1,5 +1,8 @@
 """Read a column as labels, and later give the labels their codes."""
 
+import unicodedata
+from functools import partial
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -22,6 +25,12 @@ MAX_LEVELS = 1000
 
 def tidy(texts: pa.Array) -> pa.Array:
     return rewrite(texts, r"[^ -~]|  ", clean_name)
+
+
+def fold(texts: pa.Array) -> pa.Array:
+    """What typists vary without meaning to: case, full-width letters and a final full stop."""
+    narrow = rewrite(texts, r"[\x{ff00}-\x{ffef}]", partial(unicodedata.normalize, "NFKC"))
+    return pc.replace_substring_regex(pc.utf8_lower(narrow), r"(\pL)\.$", r"\1")
 
 
 def as_labels(column: Texts, file: Conventions, is_target: bool, as_written: bool) -> Variable:
@@ -113,7 +122,7 @@ def unused(level: str, labels: dict[str, int]) -> str:
 
 
 def _rare(counts: dict[str, int]) -> list[str]:
-    """Rare is relative: in a small table every level has few rows, and pooling them all would leave nothing."""
+    """Rare is relative: in a small table every level has few rows, and pooling all would leave nothing."""
     if len(counts) <= NEVER_POOLED:
         return []
     least = min(ENOUGH_ROWS, sum(counts.values()) / len(counts) / 2)
@@ -128,8 +137,8 @@ def _group(texts: pa.Array, gaps: Bools) -> tuple[pa.Array, Ints]:
 
 
 def _usual_spelling(spellings: pa.Array, counts: np.ndarray) -> Ints:
-    """For each spelling, the commonest of those that differ from it only in case."""
-    folded, family = _group(pc.utf8_lower(spellings), np.zeros(len(spellings), dtype=bool))
+    """For each spelling, the commonest of those that fold to the same text."""
+    folded, family = _group(fold(spellings), np.zeros(len(spellings), dtype=bool))
     if len(folded) in (
         1,
         len(spellings),

@@ -118,7 +118,7 @@ def _is_units(row: Row, numeric: list[int]) -> bool:
     if any(map(is_figure, cells)):
         return False
     units = [cell for cell in cells if is_word(cell) or cell in ("%", "$", "€", "£", "°")]
-    return len(units) > 1 or any(map(_BRACKETED.fullmatch, units))
+    return len(units) > 1 or any(map(_BRACKETED.fullmatch, cells))
 
 
 def _needs_upper_row(header: Row, upper: Row) -> bool:

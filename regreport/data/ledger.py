@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from regreport.data.table import LISTED_ROWS
 from regreport.data.variable import LISTED_VALUES
-from regreport.records.data import Action, Decision
+from regreport.records.data import Action, ColumnSpec, Decision
 
 # These name cells of one column, so they keep a line each unless there are many.
 _PER_COLUMN = {"stray_words", "label_case", "rare_levels", "some_value_labels"}
@@ -25,6 +25,14 @@ def condense(decisions: Iterable[Decision]) -> list[Decision]:
         apart = len(group) == 1 or group[0].reason in _PER_COLUMN and len(group) <= SEPARATE_LINES
         lines += group if apart else [_merged(group)]
     return lines
+
+
+def with_examples(decision: Decision, specs: Iterable[ColumnSpec]) -> Decision:
+    """A few names and labels show at a glance whether an encoding was guessed right."""
+    if decision.reason != "encoding":
+        return decision
+    examples = [text for spec in specs for text in (spec.name, *spec.levels) if not text.isascii()]
+    return replace(decision, values=[*decision.values, *examples[:4]])
 
 
 def _merged(group: list[Decision]) -> Decision:

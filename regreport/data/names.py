@@ -8,26 +8,27 @@ from regreport.records.data import Decision
 
 SHOWN_NAMES = 12
 SHOWN_CHARACTERS = 60
+_INVISIBLE = str.maketrans("", "", "\0\u00ad\u200b\u200e\u200f\ufeff")
 
 
 def clean_name(text: str) -> str:
     """One spelling for text that looks the same: composed accents, single spaces, none at the ends."""
-    visible = text.encode(errors="replace").decode().replace("\ufeff", "").replace("\u200b", "")
+    visible = text.encode(errors="replace").decode().translate(_INVISIBLE)
     return " ".join(unicodedata.normalize("NFC", visible).split())
 
 
-def distinct_names(header: Sequence[str]) -> tuple[list[str], list[Decision]]:
+def distinct_names(header: Sequence[str], positions: Sequence[int]) -> tuple[list[str], list[Decision]]:
     """A name for every column: `column_3` for a blank one, `x_2` for the second `x`."""
     written = [clean_name(text) for text in header]
     taken = set(written)
     names: dict[str, None] = {}
     renamed: dict[str, list[str]] = {"blank_header": [], "repeated_header": []}
     copies: dict[str, int] = {}
-    for position, name in enumerate(written, start=1):
+    for position, name in zip(positions, written, strict=True):
         if not name or name in names:
             reason = "repeated_header" if name else "blank_header"
             copies[name] = copies.get(name, 1) + 1
-            name = f"{name}_{copies[name]}" if name else f"column_{position}"
+            name = f"{name}_{copies[name]}" if name else f"column_{position + 1}"
             while name in taken:
                 name += "_"
             taken.add(name)

@@ -28,7 +28,6 @@ class Readings:
     point: Floats
     comma: Floats
     units: pa.Array
-    grouped: Bools  # has a point or a comma, or other marks between its digits
 
     def under(self, mark: str) -> Floats:
         """The mark settles only those texts, such as 1.234, that can be read both ways."""
@@ -48,7 +47,7 @@ class Readings:
 
 def plain_numbers(cells: Cells, mark: str) -> Floats | None:
     """The quick way, for a column as a program writes it. None if any cell is something else."""
-    text = as_text(cells)
+    text = pc.ascii_trim(as_text(cells), " \t")
     if mark == ",":
         if pc.any(pc.match_substring(text, ".")).as_py():
             return None
@@ -76,7 +75,7 @@ def read_numbers(texts: pa.Array) -> Readings:
     infinite = matches(texts, _INFINITE)
     point[infinite] = comma[infinite] = np.where(matches(texts, "^-")[infinite], -np.inf, np.inf)
     units = pc.if_else(pc.equal(before, ""), after, pc.binary_join_element_wise(before, after, ""))
-    return Readings(point, comma, units, matches(digits, r"[.,' ]"))
+    return Readings(point, comma, units)
 
 
 def _magnitudes(digits: pa.Array, exponent: pa.Array, mark: str, group: str) -> Floats:

@@ -8,7 +8,7 @@ from regreport.data.columns import ColumnReader
 from regreport.data.conventions import Conventions
 from regreport.data.dataset import Column, Dataset
 from regreport.data.labels import numbers_as_labels, settle_levels, with_levels
-from regreport.data.ledger import condense
+from regreport.data.ledger import condense, with_examples
 from regreport.data.names import clean_name, quoted
 from regreport.data.roles import assign
 from regreport.data.rows import choose_rows
@@ -83,6 +83,7 @@ def prepare(source: Source, settings: Settings) -> tuple[Dataset, list[Term] | N
     for name, reason in excluded.items():
         ledger.append(Decision("set_aside", reason, [name], option=_OVERRIDES.get(reason, "--predictors")))
 
+    specs = {target.column.name: target.spec, **specs}
     summary = Data(
         source=source_name,
         sha256=digest,
@@ -93,8 +94,8 @@ def prepare(source: Source, settings: Settings) -> tuple[Dataset, list[Term] | N
         family=target.family,
         predictors=list(columns),
         excluded=excluded,
-        specs={target.column.name: target.spec, **specs},
-        ledger=condense(ledger),
+        specs=specs,
+        ledger=[with_examples(line, specs.values()) for line in condense(ledger)],
         classes=target.spec.levels,
         class_counts=target.class_counts,
         few_target_values=target.few_values,

@@ -30,43 +30,38 @@ _SAME_CURRENCY = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£"}
 
 def as_numbers(column: Texts, file: Conventions, trained: ColumnSpec | None) -> Variable | None:
     readings = read_numbers(column.texts)
-    shown = file.settings.decimal or readings.evident_mark
-    mark = shown or presumed_decimal(file, trained)
+    mark = file.settings.decimal or readings.evident_mark or presumed_decimal(file, trained)
+    is_settled = bool(file.settings.decimal or readings.evident_mark or trained or file.decimal)
+    money = readings.ambiguous & matches(readings.units, f"^({CURRENCY})$")
+    if not is_settled and file.sep == ";" and money.any():  # a price seldom has three decimals
+        mark, is_settled = "." if "," in column.first(money)[1] else ",", True
     values = readings.under(mark)
     unit, foreign = _unit(column, readings, values, trained)
     values[foreign] = np.nan
-    variable = _variable(
-        column, values, file, ColumnSpec(column.name, "number", unit=unit, decimal=mark), trained
-    )
+    spec = ColumnSpec(column.name, "number", unit=unit, decimal=mark)
+    variable = _variable(column, values, file, spec, trained)
     if variable is None:
         return None
 
     numbers = ~np.isnan(values)
-    signs = {_SAME_CURRENCY.get(sign, sign) for sign in readings.units.filter(numbers).unique().to_pylist()}
-    if len(signs - {""}) > 1:
-        raise RegreportError(
-            f"{quoted(column.name)} mixes amounts in {listed(sorted(signs - {''}))}. "
-            "Convert them to one unit, or leave the column out with --exclude."
-        )
+    _check_one_unit(column.name, readings.units.filter(numbers))
     other_mark = "," if mark == "." else "."
-    grouped = numbers & readings.grouped & (readings.ambiguous & matches(column.texts, f"[{other_mark}]"))
-    if grouped.any() and not (
-        shown or trained or file.decimal or unit not in ("", "%") or file.sep in (",", None)
-    ):
+    grouped = numbers & readings.ambiguous & matches(column.texts, f"[{other_mark}]")
+    if (grouped & ~money).any() and not is_settled and file.sep not in (",", None):
         row, text = column.first(grouped)
         raise RegreportError(
-            f"In row {row}, {quoted(column.name)} holds {quoted(text)}, and nothing in the file shows whether "
-            f'"{other_mark}" is a decimal mark or groups thousands. Give the decimal mark: --decimal "{other_mark}" '
-            f'or --decimal "{mark}".'
+            f"In row {row}, {quoted(column.name)} holds {quoted(text)}, and nothing in the file shows "
+            f'whether "{other_mark}" is a decimal mark or groups thousands. Give the decimal mark: '
+            f'--decimal "{other_mark}" or --decimal "{mark}".'
         )
-    if mark == "," and file.likely_decimal != ",":
-        variable.decisions.append(Decision("read", "decimal_comma", [column.name], option="--decimal"))
+    told = variable.decisions
+    if mark != file.likely_decimal or mark == "," and file.sep is None:
+        reason = "decimal_comma" if mark == "," else "decimal_point"
+        told.append(Decision("read", reason, [column.name], option="--decimal"))
     for decision in column.decision("retyped", "thousands", grouped, "--decimal"):
-        variable.decisions.append(replace(decision, rows=[], values=decision.values[:1]))
-    if unit and not trained:
-        variable.decisions.append(
-            Decision("retyped", "unit", [column.name], values=[unit], option="--categorical")
-        )
+        told.append(replace(decision, rows=[], values=decision.values[:1]))
+    if unit:
+        told.append(Decision("retyped", "unit", [column.name], values=[unit], option="--categorical"))
     return variable
 
 
@@ -84,10 +79,8 @@ def as_clock_times(column: Texts, file: Conventions, trained: ColumnSpec | None)
 
 def as_dates(column: Texts, file: Conventions, trained: ColumnSpec | None) -> Variable | None:
     dates = read_dates(column.texts)
-    if (
-        _variable(column, np.fmin(dates.dmy, dates.mdy), file, ColumnSpec(column.name, "date"), trained)
-        is None
-    ):
+    either = np.fmin(dates.dmy, dates.mdy)
+    if _variable(column, either, file, ColumnSpec(column.name, "date"), trained) is None:
         return None
     order = _date_order(column, dates, file, trained)
     spec = ColumnSpec(column.name, "date", date_order=order)
@@ -95,8 +88,8 @@ def as_dates(column: Texts, file: Conventions, trained: ColumnSpec | None) -> Va
     if variable is None:
         row, text = column.first(dates.found & np.isnan(dates.under(order or "dmy")))
         raise RegreportError(
-            f"In row {row}, {quoted(column.name)} holds {quoted(text)}, which is no date in the order {order}. "
-            "Change --date-order, or leave it out."
+            f"In row {row}, {quoted(column.name)} holds {quoted(text)}, which is no date in the order "
+            f"{order}. Change --date-order, or leave it out."
         )
     variable.decisions.append(date_decision(column.name))
     if dates.ambiguous.any():
@@ -126,11 +119,20 @@ def without_given_gaps(variable: Variable, rows: Ints, file: Conventions) -> Var
 def check_finite(variable: Variable, rows: Ints) -> None:
     if variable.labels is None and max(-variable.extent[0], variable.extent[1]) > MAX_MAGNITUDE:
         index = int(np.argmax(np.abs(variable.values) > MAX_MAGNITUDE))
-        value = variable.values[index]
+        value = float(variable.values[index])
+        size = "infinite" if np.isinf(value) else f"beyond the limit of {MAX_MAGNITUDE:g}"
         raise RegreportError(
-            f"In row {rows[index]}, {quoted(variable.name)} is "
-            + ("infinite" if np.isinf(value) else f"{value:g}, beyond the limit of {MAX_MAGNITUDE:g}")
-            + f", which no model can use. Correct the cell, or read it as missing with --na {abs(value) if np.isinf(value) else value}."
+            f"In row {rows[index]}, {quoted(variable.name)} is {size}, which no model can use. "
+            f"Correct the cell, or read it as missing with --na={value}."
+        )
+
+
+def _check_one_unit(name: str, units: pa.Array) -> None:
+    signs = {_SAME_CURRENCY.get(sign, sign) for sign in units.unique().to_pylist()} - {""}
+    if len(signs) > 1:
+        raise RegreportError(
+            f"{quoted(name)} mixes amounts in {listed(sorted(signs))}. "
+            "Convert them to one unit, or leave the column out with --exclude."
         )
 
 
@@ -171,7 +173,7 @@ def _are_few(column: Texts, found: Bools, strays: Bools) -> bool:
 
 
 def _unit(column: Texts, readings: Readings, values: Floats, trained: ColumnSpec | None) -> tuple[str, Bools]:
-    """The column's unit, and the texts whose letters make them no number: the 2k among 900 and 1500, or 1st."""
+    """The column's unit, and the texts that letters make no number: the 2k among 900 and 1500, or 1st."""
     numbers = ~np.isnan(values)
     marked = numbers & ~among(readings.units, [""])
     if not marked.any():
@@ -200,8 +202,8 @@ def _date_order(column: Texts, dates: Dates, file: Conventions, trained: ColumnS
     if len(shown) == 2:
         (row, text), (other_row, other) = (column.first(dates.only(order)) for order in shown)
         raise RegreportError(
-            f"{quoted(column.name)} has the day first in row {row} ({quoted(text)}) and the month first in row "
-            f"{other_row} ({quoted(other)}). Correct one, or choose with --date-order dmy or --date-order mdy."
+            f"{quoted(column.name)} has the day first in row {row} ({quoted(text)}) and the month first in "
+            f"row {other_row} ({quoted(other)}). Correct one, or choose with --date-order dmy or mdy."
         )
     if shown or not dates.ambiguous.any():
         return shown[0] if shown else None
@@ -209,6 +211,6 @@ def _date_order(column: Texts, dates: Dates, file: Conventions, trained: ColumnS
         return order
     row, text = column.first(dates.ambiguous)
     raise RegreportError(
-        f"In row {row}, {quoted(column.name)} holds {quoted(text)}, and nothing in the file shows whether the "
-        "day or the month comes first. Give --date-order dmy or --date-order mdy."
+        f"In row {row}, {quoted(column.name)} holds {quoted(text)}, and nothing in the file shows whether "
+        "the day or the month comes first. Give --date-order dmy or --date-order mdy."
     )

@@ -14,7 +14,7 @@ from regreport.data.conventions import Conventions
 from regreport.data.dataset import Column
 from regreport.data.gaps import gaps_among_numbers, given_gaps, may_be_gap
 from regreport.data.interpret import quantity
-from regreport.data.labels import level_codes, tidy
+from regreport.data.labels import fold, level_codes, tidy
 from regreport.data.ledger import condense
 from regreport.data.names import find, listed, quoted
 from regreport.data.numbers import read_numbers
@@ -82,9 +82,10 @@ def _numbers(
     variable = quantity(name, cells, rows, file, spec)
     if variable is None:
         first = int(np.argmin(blank(cells)))
+        text = as_text(cells)[first].as_py()
         raise RegreportError(
             f"The model needs {spec.kind}s in {quoted(name)}, but most of its new cells are something else; "
-            f"row {rows[first]} holds {quoted(as_text(cells)[first].as_py())}. Check that this is the right column."
+            f"row {rows[first]} holds {quoted(text)}. Check that this is the right column."
         )
     check_finite(variable, rows)
     notices += [decision for decision in variable.decisions if decision.reason == "stray_words"]
@@ -96,9 +97,10 @@ def _labels(cells: Cells, spec: ColumnSpec, file: Conventions) -> tuple[Column, 
     texts = tidy(texts)
     code = level_codes(spec)
     gap = code[spec.missing_level] if spec.missing_level is not None else -1
-    folded = {label.lower(): code[label] for label in reversed(code)}
+    known = fold(pa.array(code.keys(), pa.string())).to_pylist()
+    folded = dict(zip(known, code.values(), strict=True))
     codes = _look_up(texts, code)
-    codes = np.where(codes < 0, _look_up(pc.utf8_lower(texts), folded), codes)
+    codes = np.where(codes < 0, _look_up(fold(texts), folded), codes)
     gaps = may_be_gap(texts) | given_gaps(texts, file.settings.na)
     codes[gaps & (_look_up(texts, code) < 0)] = -1
     if spec.decimal:  # the labels were numbers, which have many spellings

@@ -52,8 +52,8 @@ def assign(names: Sequence[str], settings: Settings, never_guessed: Collection[s
         target = Part(free[-1])
     if target.column in chosen | exclude | {group, time}:
         raise RegreportError(
-            f"{quoted(target.column)} is the target, so it cannot also be a predictor, be excluded, or set the "
-            "folds. Remove it from the other option."
+            f"{quoted(target.column)} is the target, so it cannot also be a predictor, be excluded, or set "
+            "the folds. Remove it from the other option."
         )
     if both := sorted(chosen & exclude):
         raise RegreportError(f"{quoted(both[0])} is both asked for and excluded. Remove it from one option.")
@@ -84,7 +84,7 @@ def assign(names: Sequence[str], settings: Settings, never_guessed: Collection[s
 
 
 def resolve(pieces: Sequence[str], names: Collection[str], option: str) -> set[str]:
-    """The columns that a list names. A list typed as one string was split at commas, so names are rejoined."""
+    """The columns that a list names. The list was split at commas, so names that hold one are rejoined."""
     with_commas = {re.sub(r" ?, ?", ",", name): name for name in names if "," in name}
     found, start = set(), 0
     while start < len(pieces):

@@ -27,7 +27,7 @@ def choose_rows(
             used &= ~lacking
     if used.sum() < MIN_ROWS:
         raise RegreportError(
-            f"Too few rows: the table has {used.sum()} that can be used, and a model needs at least {MIN_ROWS}. "
+            f"Too few rows: {used.sum()} can be used, and a model needs at least {MIN_ROWS}. "
             "Add rows, or check that this is the whole file."
         )
 
@@ -43,9 +43,10 @@ def choose_rows(
         return used, ledger
     used &= ~incomplete
     if used.sum() < MIN_ROWS:
+        worst = sorted(gaps, key=lambda name: -gaps[name])[:5]
         raise RegreportError(
-            f"--missing drop leaves {used.sum()} complete rows, which is too few. Use --missing fill, or exclude "
-            f"the columns with the most gaps: {listed(sorted(gaps, key=lambda name: -gaps[name])[:5])}."
+            f"--missing drop leaves {used.sum()} complete rows, which is too few. Use --missing fill, or "
+            f"exclude the columns with the most gaps: {listed(worst)}."
         )
     dropped = Decision(
         "dropped_rows", "incomplete", list(gaps), *tally(rows[incomplete]), option="--missing fill"

@@ -32,10 +32,9 @@ _SERIAL_WORDS |= {"ssn", "phone", "sku", "isbn", "invoice", "ticket", "account"}
 _SERIAL_NAME = re.compile(
     r"(?i)(user|cust|customer|case|row|emp|pat|patient|subj|order|item|hh)(id|no)|#|.*([編编][號号]|序[號号]|番号|번호)"
 )
-_MEASURES = set(
-    "t time trend year yr month week day hour minute second period quarter wave age dose rank size "
-    "years months weeks days hours minutes seconds step level depth distance temperature temp count "
-    "jahr tag monat année año 年 年份 年度".split()
+_MEASURE = re.compile(
+    r"t|time|trend|yr|(year|month|week|day|hour|minute|second|period|quarter|wave|step)s?|age|dose|rank|size"
+    r"|level|depth|distance|temp|temperature|count|jahr|tag|monat|année|año|年|年份|年度"
 )
 
 
@@ -108,7 +107,7 @@ def _is_measure(variable: Variable, words: list[str]) -> bool:
     """Years and days count up too, and so does the x of a textbook."""
     are_years = variable.extent[0] >= 1500 and variable.extent[1] <= 2100
     return (
-        are_years or bool(_MEASURES.intersection(words)) or re.fullmatch(r"x\d*", variable.name) is not None
+        are_years or any(map(_MEASURE.fullmatch, words)) or re.fullmatch(r"x\d*", variable.name) is not None
     )
 
 

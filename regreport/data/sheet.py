@@ -36,12 +36,11 @@ def assemble(layout: Layout, columns: list[Cells], file: Conventions, every_row:
     header = [*layout.header, *[""] * len(columns)][: len(columns)]
     kept = [index for index, cells in enumerate(columns) if header[index].strip() or not _is_empty(cells)]
     check_width(len(kept))
-    for index in set(range(len(columns))) - set(kept):
-        header[index] = f"\0{index}"  # holds the place, so that column_3 is the third in the file
-    names, renamed = distinct_names(header)
+    header, columns = [header[index] for index in kept], [columns[index] for index in kept]
+    names, renamed = distinct_names(header, kept)
     count = len(columns[0]) if columns else 0
     rows = np.arange(layout.start + 1, layout.start + 1 + count)
-    table = Table({names[i]: columns[i] for i in kept}, rows, [*layout.ledger, *renamed])
+    table = Table(dict(zip(names, columns, strict=True)), rows, [*layout.ledger, *renamed])
     table.sample, table.sep = list(file.sample), file.sep
     if not kept or not count:
         return table
@@ -129,13 +128,14 @@ def _footer(table: Table, empty: Bools, file: Conventions) -> np.ndarray:
 def _is_note(row: Row, numeric: list[bool]) -> bool:
     """Text from the first column on, with no number where the records have numbers."""
     figures = [cell for cell, is_numeric in zip(row, numeric, strict=True) if is_numeric]
-    if not is_word(row[0]) and not _NOTE.match(row[0]) or any(map(is_figure, figures)):
+    if not row[0] or any(map(is_figure, figures)):
         return False
-    return not any(row[1:]) or any(map(is_word, figures)) and (not row[-1] or " " in row[0])
+    words = sum(map(is_word, figures))
+    return not any(row[1:]) or words > 1 or words == 1 and (not row[-1] or " " in row[0])
 
 
 def _is_summary(row: Row, numeric: list[bool], columns: list[Cells], place: int, file: Conventions) -> bool:
-    """A firm may be called Total, so a full row must also add up; a row with no label must add up throughout."""
+    """A firm may be called Total, so a full row must also add up; one with no label must throughout."""
     label = next((position for position, cell in enumerate(row) if is_word(cell)), None)
     figures = [position for position, cell in enumerate(row) if numeric[position] and is_figure(cell)]
     agreements = (_sums_up(columns[position], place, file) for position in figures)

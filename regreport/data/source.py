@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from io import SEEK_END, BytesIO
 from os import PathLike
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeAlias
 
 import pandas as pd
 
@@ -23,7 +23,7 @@ from regreport.errors import RegreportError
 from regreport.records.data import Decision
 from regreport.settings import Settings
 
-Source = str | PathLike[str] | pd.DataFrame
+Source: TypeAlias = str | PathLike[str] | pd.DataFrame
 STREAMED_BYTES = 1 << 18  # a smaller file gains nothing from Arrow's reader
 _STATISTICAL_ENDINGS = {".dta": "dta", ".por": "por", ".sas7bdat": "sas7bdat"}
 _STATISTICAL_STARTS = {b"<stata_dta>": "dta", b"$FL2": "sav", b"$FL3": "sav", b"HEADER RECORD*": "xport"}
@@ -131,9 +131,7 @@ def _read_delimited(file: BinaryIO, settings: Settings, verbatim: Collection[str
     table = table or read_text(text, settings, every_row)
     encoding = codecs.lookup(encoding).name
     if not encoding.startswith("utf"):
-        # The names show at a glance whether the guess was right. Cells could be private.
-        examples = [name for name in table.columns if not name.isascii()][:3]
-        table.ledger.insert(0, Decision("read", "encoding", examples, values=[encoding], option="--encoding"))
+        table.ledger.insert(0, Decision("read", "encoding", values=[encoding], option="--encoding"))
     return table
 
 

@@ -22,7 +22,8 @@ from regreport.data.table import HEAD_ROWS, Table
 from regreport.errors import RegreportError
 from regreport.settings import Settings
 
-BLOCK_BYTES = 1 << 22
+BLOCK_BYTES = 1 << 19  # stays in cache, and Arrow reads some dozens of blocks ahead
+BLOCK_ROWS = 1000  # at least, so that a wide table is not cut into crumbs
 MAX_LINE_BYTES = 1 << 20
 
 
@@ -81,10 +82,11 @@ def _plain_columns(head: Head, verbatim: Collection[str]) -> set[int]:
 def _read_columns(file: BinaryIO, start: int, head: Head, numeric: set[int], every_row: bool) -> list[Cells]:
     size = file.seek(0, io.SEEK_END) - start
     file.seek(start)
+    block = max(BLOCK_BYTES, min(BLOCK_ROWS * len(",".join(head.rows[-1])), 16 * BLOCK_BYTES))
     names = [str(position) for position in range(len(head.rows[-1]))]
     reader = csv.open_csv(
         file,
-        csv.ReadOptions(column_names=names, block_size=BLOCK_BYTES, use_threads=False),
+        csv.ReadOptions(column_names=names, block_size=block, use_threads=False),
         csv.ParseOptions(delimiter=head.sep, newlines_in_values=True, ignore_empty_lines=every_row),
         csv.ConvertOptions(
             column_types={name: pa.float64() if int(name) in numeric else pa.string() for name in names},
@@ -99,9 +101,7 @@ def _read_columns(file: BinaryIO, start: int, head: Head, numeric: set[int], eve
     for batch in reader:
         end = count + len(batch)
         if end > capacity:
-            capacity = max(
-                2 * end, int(1.2 * len(batch) * size / BLOCK_BYTES)
-            )  # untouched pages cost nothing
+            capacity = max(2 * end, int(1.2 * len(batch) * size / block))  # untouched pages cost nothing
             for position, values in numbers.items():
                 numbers[position] = np.empty(capacity)
                 numbers[position][:count] = values[:count]

@@ -42,7 +42,7 @@ def objection(variable: Variable, guessed: bool, event: str | None = None) -> st
     if known.labels is not None:
         labels = np.count_nonzero(known.counts)
         if why_identifier(known) or labels > MAX_CLASSES and event is None:
-            return f"holds {labels:,} different texts, which are neither numbers nor a few classes (at most {MAX_CLASSES})"
+            return f"holds {labels:,} different texts, not numbers or up to {MAX_CLASSES} recurring classes"
     elif guessed and known.spec.kind == "date":
         return "holds dates"
     elif guessed and why_identifier(known) in ("identifier", "saved_index"):
@@ -64,7 +64,7 @@ def check_domain(variable: Variable, part: Part, rows: Ints) -> None:
         needs = "above zero" if part.transform == "log" else "of zero or more"
         raise RegreportError(
             f"The formula has {quoted(part.name)}, which needs values {needs}, but row "
-            f"{rows[np.nanargmin(variable.values)]} holds {low:g}. Use the column as it is, or correct the row."
+            f"{rows[np.nanargmin(variable.values)]} holds {low:g}. Correct it, or use the plain column."
         )
 
 
@@ -75,7 +75,7 @@ def settle_target(variable: Variable, part: Part, rows: Ints, settings: Settings
     if variable.labels is not None:
         if family == "linear":
             raise RegreportError(
-                f"{name} holds labels, and --family linear needs numbers. Leave --family out to model the classes."
+                f"{name} holds labels, and --family linear needs numbers. Leave --family out."
             )
         return _classes(variable, sorted(label_counts(variable)), rows, settings)
 
@@ -121,8 +121,8 @@ def _classes(variable: Variable, labels: list[str], rows: Ints, settings: Settin
         decisions = [Decision("merged", "event_against_rest", [spec.name], values=[event], option="--event")]
     elif settings.family == "logistic":
         raise RegreportError(
-            f"--family logistic needs two classes, and {quoted(spec.name)} has {len(labels)}: {listed(labels)}. "
-            "Set one against the rest with --event, or leave --family out."
+            f"--family logistic needs two classes, and {quoted(spec.name)} has {len(labels)}: "
+            f"{listed(labels)}. Set one against the rest with --event, or leave --family out."
         )
     column = with_levels(variable, spec)
     counts = np.bincount(column.values, minlength=len(spec.levels))
@@ -135,8 +135,9 @@ def _classes(variable: Variable, labels: list[str], rows: Ints, settings: Settin
             else "Add rows of that class, or choose another target with --target."
         )
         raise RegreportError(
-            f"The class {quoted(spec.levels[rare])} of {quoted(spec.name)} is too rare to validate a model: it is "
-            f"only in row{'s' * int(counts[rare] > 1)} {where}, and each class needs {MIN_CLASS_ROWS} rows. {remedy}"
+            f"The class {quoted(spec.levels[rare])} of {quoted(spec.name)} is too rare to validate a model: "
+            f"it is only in row{'s' * int(counts[rare] > 1)} {where}, and each class needs {MIN_CLASS_ROWS} "
+            f"rows. {remedy}"
         )
     return Target(
         column, spec, "logistic" if len(counts) == 2 else "multinomial", counts.tolist(), None, decisions

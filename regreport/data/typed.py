@@ -41,11 +41,14 @@ def read_arrow(file: BinaryIO, is_parquet: bool) -> Table:
     try:
         if not is_parquet:
             whole = feather.read_table(file)
-            return _table(whole.column_names, whole.columns, len(whole))
+            order = _index_first(whole.schema)
+            return _table([whole.field(i).name for i in order], map(whole.column, order), len(whole))
         reader = parquet.ParquetFile(file, pre_buffer=False)
-        header, count = reader.schema_arrow.names, reader.metadata.num_rows
-        return _table(header, (_parquet_column(reader, index) for index in range(len(header))), count)
-    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+        schema = reader.schema_arrow
+        order = _index_first(schema)
+        columns = (_parquet_column(reader, schema, index) for index in order)
+        return _table([schema.field(i).name for i in order], columns, reader.metadata.num_rows)
+    except (pa.ArrowException, OSError, ValueError) as error:
         raise _damaged("Parquet" if is_parquet else "Feather", error) from None
 
 
@@ -83,10 +86,16 @@ def _apply_labels(frame: pd.DataFrame, name: str, labels: Mapping[Any, str]) -> 
     return Decision("read", "some_value_labels", [name], values=pairs, option="--na") if pairs else None
 
 
-def _parquet_column(reader: Any, index: int) -> Cells:
+def _index_first(schema: pa.Schema) -> list[int]:
+    """pandas stores a frame's index after its columns, where it would be taken for the target."""
+    index, names = (schema.pandas_metadata or {}).get("index_columns", []), schema.names
+    return sorted(range(len(names)), key=lambda position: names[position] not in index)
+
+
+def _parquet_column(reader: Any, schema: pa.Schema, index: int) -> Cells:
     """Row groups go straight to their place in one array, so that the numbers are in memory once."""
-    field = reader.schema_arrow.field(index)
-    twin = reader.schema_arrow.names[:index].count(field.name)
+    field = schema.field(index)
+    twin = schema.get_all_field_indices(field.name).index(index)
 
     def select(part: pa.Table) -> Cells:  # a dotted name also selects the nested columns that it could mean
         return part.column(part.schema.get_all_field_indices(field.name)[twin])
@@ -119,7 +128,7 @@ def _cells(series: pd.Series) -> Cells:
 
 def _table(header: Sequence[str], columns: Iterable[Cells], count: int) -> Table:
     check_width(len(header))
-    names, ledger = distinct_names(header)
+    names, ledger = distinct_names(header, range(len(header)))
     table = Table(dict(zip(names, columns, strict=True)), np.arange(FIRST_ROW, FIRST_ROW + count), ledger)
     table.sample = [as_text(c[:HEAD_ROWS]).to_pylist() for c in table.columns.values() if is_text(c)]
     return table

@@ -52,8 +52,8 @@ def _asked(sheet: str, names: list[str]) -> str:
 def _first_table(book: Any, names: list[str]) -> tuple[str, list[list[Any]]]:
     fullest: tuple[int, str, list[list[Any]]] = (-1, "", [])
     for name in names:
-        sheet = book.get_sheet_by_name(name)
-        rows = sheet.to_python(skip_empty_area=False) if sheet.height else []
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        rows = sheet.to_python(skip_empty_area=False, preserve_errors=True) if sheet.height else []
         written = [[value for value in row if value != ""] for row in rows[:HEAD_ROWS]]
         records = [row for row in written if len(row) > 1 and not all(isinstance(v, str) for v in row)]
         if len(records) >= TABLE_ROWS:

@@ -1,0 +1,119 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from regreport.data.recode import read_new_rows
+from regreport.errors import RegreportError
+from regreport.settings import Settings
+from tests.data.files import european, grid, read, sales, shown
+
+
+def recode(source, trained, needed=None, **options):
+    return read_new_rows(source, trained.summary, Settings(**options), needed or list(trained.columns))
+
+
+def test_the_training_rows_get_their_training_values(save):
+    frame = sales(300).assign(
+        town=[*"ABC", *np.resize([*"defghijklmno", None], 297)], code=[1, 2, None] * 100
+    )
+    path = save(frame.to_csv(index=False))
+    trained = read(path, target="price", categorical=("code",))
+    for source in (path, frame):
+        new = recode(source, trained)
+        assert {n: shown(c) for n, c in new.columns.items()} == {
+            n: shown(c) for n, c in trained.columns.items()
+        }
+        assert shown(new.target) == shown(trained.target)
+        assert not any(flags.any() for flags in new.unseen.values())
+
+
+def test_the_frame_is_the_input(save):
+    trained = read(sales())
+    new = recode(save('Title\nid,units,region,change\n007," 1,200",EAST,\n,,,\n\n8,x,Moon,2\n'), trained)
+    assert new.frame.to_numpy().tolist() == [["007", " 1,200", "EAST", ""], [""] * 4, ["8", "x", "Moon", "2"]]
+    assert shown(new.columns["units"]) == [1200, None, None]
+    assert shown(new.columns["region"]) == ["East", None, None]
+    assert new.unseen["region"].tolist() == [False, False, True]
+    assert new.target is None
+    assert new.notices[-1].values == ["x"]
+    frame = sales().iloc[[5, 5, 2]]
+    pd.testing.assert_frame_equal(recode(frame, trained).frame, frame)
+
+
+def test_an_unseen_label_joins_the_pooled_level():
+    trained = read(sales(300).assign(region=[*"ABC", *np.resize([*"defghijklmno"], 297)]))
+    new = recode(pd.DataFrame({"region": ["A", "Moon", "d"]}), trained, ["region"])
+    assert shown(new.columns["region"]) == ["other", "other", "d"]
+    assert new.unseen["region"].tolist() == [False, True, False]
+
+
+@pytest.mark.parametrize("row", ["North,1,2.5,3", "North,,,", ",,,", "NA,n/a,-,?", "West,1,2,"])
+def test_a_single_row(save, row):
+    new = recode(save(f"region,units,change,price\n{row}\n"), read(sales()))
+    expected = [cell if cell[:1].isalnum() and cell not in ("NA", "n/a") else None for cell in row.split(",")]
+    columns = [*new.columns.values(), new.target]
+    assert [shown(column) for column in columns] == [[expected[0]], *([c and float(c)] for c in expected[1:])]
+
+
+def test_a_single_column(save):
+    trained = read(sales())
+    assert shown(recode(save("units\n1,5\n\n2,25\n"), trained, ["units"]).columns["units"]) == [
+        1.5,
+        None,
+        2.25,
+    ]
+    assert shown(recode(save("region\nFar East\nWest\n"), trained, ["region"]).columns["region"]) == [
+        None,
+        "West",
+    ]
+
+
+def test_training_settles_what_the_new_file_cannot(save):
+    frame = sales().assign(change=["25/01/2024", "03/04/2024"] * 15)
+    continental, british = read(save(grid(frame, european), sep=";")), read(save(grid(frame)))
+    american = read(frame.replace("25/01/2024", "01/25/2024"))
+    path = save("region;units;change\nEast;1.234;01/02/2024\n")
+    assert shown(recode(path, continental).columns["units"]) == [1234]
+    assert shown(recode(path, british).columns["units"]) == [1.234]
+    assert shown(recode(path, british).columns["change"]) == pytest.approx([2024 + 31 / 366], abs=1e-11)
+    assert shown(recode(path, american).columns["change"]) == pytest.approx([2024 + 1 / 366], abs=1e-11)
+    telling = save("region,units,change,z\nEast,1.234,01/13/2024,0.5\n")
+    assert shown(recode(telling, continental).columns["units"]) == [1.234]
+    assert shown(recode(telling, continental).columns["change"]) == pytest.approx(
+        [2024 + 12 / 366], abs=1e-11
+    )
+    assert shown(recode(pd.DataFrame({"units": [1.234]}), continental, ["units"]).columns["units"]) == [1.234]
+    assert shown(recode(sales().assign(change=None), british).columns["change"])[0] is None
+
+
+def test_labels_that_were_numbers_or_booleans(save):
+    trained = read(sales().assign(units=[1, 2, 10] * 10, change=[True, False] * 15), categorical=("units",))
+    new = recode(save("region,units,change\nEast,10.0,TRUE\nEast,3,false\n"), trained)
+    assert shown(new.columns["units"]) == ["10", None]
+    assert shown(new.columns["change"]) == ["True", "False"]
+
+
+def test_targets():
+    logged = read(sales(), formula="log(price) ~ units")
+    assert recode(sales(), logged).target.values == pytest.approx(np.log(sales().price))
+    classes = read(sales(), target="region")
+    assert recode(sales(3).assign(region=["west", None, "Moon"]), classes).target.values.tolist() == [
+        2,
+        -1,
+        -1,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("frame", "words"),
+    [
+        (sales().rename(columns={"units": "unit"}), 'Did you mean "unit"?'),
+        (sales()[["price", "region"]], '"units", "change"'),
+        (sales().assign(units="many"), 'row 2 holds "many"'),
+        (sales().assign(units=np.inf), "infinite"),
+    ],
+)
+def test_refusals(frame, words):
+    with pytest.raises(RegreportError) as caught:
+        recode(frame, read(sales()))
+    assert words in str(caught.value)
