@@ -1,0 +1,115 @@
+"""An axis: its range, and ticks that a reader can take in."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from math import ceil, floor, log10
+from typing import Any, Literal
+
+import numpy as np
+
+from regreport.arrays import Floats
+from regreport.render import numbers
+from regreport.render.plots.lettering import width
+
+Style = Literal["number", "whole", "percent", "log", "levels"]
+LONGEST_PLAIN = 13  # characters in a tick label, before powers of ten take over
+
+
+def floats(values: Any) -> Floats:
+    """An array with NaN for None."""
+    return np.atleast_1d(np.asarray(values, dtype=float))
+
+
+@dataclass
+class Axis:
+    low: float
+    high: float
+    title: str = ""
+    style: Style = "number"
+    ticks: dict[float, str] = field(default_factory=dict)  # of "levels"; for the others, see `choose_ticks`
+    falling: bool = False  # runs from high to low
+
+    def share(self, values: Any) -> Floats:
+        """How far along the axis the values lie, from 0 to 1."""
+        at = floats(values)
+        if self.style == "log":
+            along = np.log(np.where(at > 0, at, np.nan) / self.low) / np.log(self.high / self.low)
+        else:
+            along = (at - self.low) / (self.high - self.low)
+        return 1 - along if self.falling else along
+
+    def choose_ticks(self, length: float, size: float, across: bool) -> None:
+        """As many round values as leave their labels well apart on an axis `length` points long."""
+        if self.style == "levels":
+            return
+        most = int(np.clip(length / (27 if across else 17), 3, 8 if across else 6))
+        for values in self._rounds():
+            if len(values) > most:
+                continue
+            labels = self._labels(values)
+            self.ticks = dict(zip(values, labels, strict=True))
+            halves = [width(label, size) / 2 if across else size / 2 for label in labels]
+            placed = zip(self.share(values) * length, halves, strict=True)
+            if all(abs(b - a) > reach_a + reach_b + 5 for (a, reach_a), (b, reach_b) in pairwise(placed)):
+                return
+
+    def _rounds(self) -> list[list[float]]:
+        """Sets of round values within the range, from many to few."""
+        sets = []
+        if self.style == "log" and self.high / self.low > 4:
+            powers = range(floor(log10(self.low)), ceil(log10(self.high)) + 1)
+            sets += [[m * 10.0**p for p in powers for m in steps] for steps in ((1, 2, 5), (1, 3))]
+            sets += [[10.0**p for p in powers if p % skip == 0] for skip in (1, 2, 3, 5, 10, 20, 50, 100)]
+        else:
+            unit = 10.0 ** floor(log10((self.high - self.low) / 10))
+            for multiple in (1, 2, 2.5, 5, 10, 20, 25, 50, 100):
+                step = multiple * unit
+                awkward = multiple in (2.5, 25) and step % 1 and self.style != "percent"
+                if not awkward and not (self.style == "whole" and step < 1):
+                    first, last = floor(self.low / step), ceil(self.high / step)
+                    sets.append([i * step for i in range(first, last + 1)])
+        inside = [[v for v in values if -1e-9 <= self.share(v)[0] <= 1 + 1e-9] for values in sets]
+        return [values for values in inside if values]
+
+    def _labels(self, values: list[float]) -> list[str]:
+        if self.style == "log":
+            return [numbers.about(value) for value in values]
+        shown = [100 * value for value in values] if self.style == "percent" else values
+        step = shown[1] - shown[0] if len(shown) > 1 else abs(shown[0]) or 1.0
+        decimals = max(0, -floor(log10(step) + 0.01))
+        decimals += abs(step * 10**decimals - 2.5) < 0.1
+        labels = [numbers.fixed(value, decimals) if value else "0" for value in shown]
+        if self.style == "percent":
+            return [f"{label}%" for label in labels]
+        if self.low > 1700 and self.high < 2150:  # years
+            return [label.replace(",", "") for label in labels]
+        digits = floor(log10(max(map(abs, shown)) / step or 1)) + 2
+        if (max(map(len, labels)) > LONGEST_PLAIN or decimals > 5) and digits < 6:
+            return [numbers.about(value, digits) for value in shown]
+        return labels
+
+
+def span(*series: Any, title: str = "", style: Style = "number", pad: float = 0.05) -> Axis:
+    """An axis that holds every known value of the series, with a margin."""
+    values = np.concatenate([floats(one).ravel() for one in series])
+    values = values[np.isfinite(values)]
+    if style == "log":
+        inner = span(np.log(values[values > 0]), pad=pad)
+        return Axis(*np.exp(np.clip([inner.low, inner.high], -340, 340)), title, style)
+    low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 1.0)
+    if high - low <= 1e-13 * max(abs(low), abs(high), 1e-280):
+        reach = 1.0 if style == "whole" or abs(low) < 1e-280 else abs(low) / 2
+        low, high = low - reach, high + reach
+    return Axis(low - pad * (high - low), high + pad * (high - low), title, style)
+
+
+def shares(title: str = "") -> Axis:
+    """From 0% to 100%."""
+    return span([0, 1], title=title, style="percent", pad=0.03)
+
+
+def levels(labels: Sequence[str], title: str = "", downward: bool = False) -> Axis:
+    """Slots at 0, 1, 2 and so on."""
+    ticks = {float(i): label for i, label in enumerate(labels) if label}
+    return Axis(-0.5, max(len(labels), 1) - 0.5, title, "levels", ticks, downward)

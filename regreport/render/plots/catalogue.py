@@ -1,0 +1,160 @@
+"""Which plots a report has, what each shows and how large it is. Imports no matplotlib."""
+
+from math import ceil
+
+from regreport.records.comparison import Descent, Tuning
+from regreport.records.model import Coefficient, Effect
+from regreport.records.plots import Panel
+from regreport.records.profile import ColumnProfile
+from regreport.report import Report
+
+Size = tuple[float, float]
+
+FULL, HALF = 6.7, 3.25
+STANDARD: Size = (HALF, 2.0)
+TALL: Size = (HALF, 2.5)
+MOST_EFFECTS, MOST_ROWS, MOST_PANELS, MOST_CLASSES = 7, 20, 20, 4
+
+# Each plot is the function of its name in one of these modules.
+MODULES = {
+    "estimates": "effects coefficients",
+    "fits": "line observed effect_panels",
+    "columns": "target columns correlations",
+    "residuals": "residuals_fitted residuals_predictors residuals_order scale_location qq leverage vif "
+    "binned_residuals",
+    "ranking": "criterion_by_size candidates",
+    "tuning": "ridge_path ridge_error lasso_path lasso_error components_error explained_variance degree descent",
+    "classes": "roc precision_recall calibration check_calibration tradeoff boundary discriminant",
+}
+DRAWN_BY = {name: module for module, names in MODULES.items() for name in names.split()}
+
+
+def sizes(report: Report) -> dict[str, Size]:
+    """The plots that this report has, each with its width and height in inches."""
+    groups = (_model_plots, _data_plots, _check_plots, _comparison_plots, _class_plots)
+    return {
+        name: (size[0], round(size[1], 2)) for group in groups for name, size in group(report).items() if size
+    }
+
+
+def _model_plots(report: Report) -> dict[str, Size | None]:
+    model = report.explained
+    effects, rows = len(main_effects(report)), len(coefficient_labels(report))
+    heading = 0.2 if report.data.family == "multinomial" else 0.0
+    beside_observed = rows <= 16 and model.observed is not None
+    coefficients = TALL if beside_observed else (FULL, 0.5 + heading + 0.14 * max(rows, 2))
+    return {
+        "effects": (FULL, 0.62 + 0.22 * effects) if effects else None,
+        "line": (FULL, 2.2) if model.line else None,
+        "coefficients": coefficients if rows else None,
+        "effect_panels": _grid_size(len(model.effect_panels[:MOST_PANELS]), 1.25),
+        "observed": TALL if model.observed else None,
+    }
+
+
+def _data_plots(report: Report) -> dict[str, Size | None]:
+    correlated = len(report.profile.correlation_names)
+    height = 2.0 if correlated <= 6 else 2.9
+    return {
+        "target": (HALF, height) if report.profile.target.counts else None,
+        "columns": _grid_size(len(main_columns(report)), 1.0),
+        "correlations": (HALF, height) if correlated > 1 else None,
+    }
+
+
+def _check_plots(report: Report) -> dict[str, Size | None]:
+    plots: dict[str, Size | None] = {name: STANDARD for name in check_panels(report) if name in DRAWN_BY}
+    plots["residuals_predictors"] = _grid_size(len(residual_panels(report)), 1.05)
+    plots["vif"] = STANDARD if inflation(report) else None
+    return plots
+
+
+def _comparison_plots(report: Report) -> dict[str, Size | None]:
+    tuned = tunings(report)
+    components = tunings(report, "components").values()
+    present = {
+        "criterion_by_size": len(report.best_by_size) > 1,
+        "ridge_path": "ridge" in tuned and tuned["ridge"].paths,
+        "ridge_error": "ridge" in tuned,
+        "lasso_path": "lasso" in tuned and tuned["lasso"].paths,
+        "lasso_error": "lasso" in tuned,
+        "components_error": components,
+        "explained_variance": any(tuning.explained for tuning in components),
+        "degree": tunings(report, "degree"),
+        "descent": gradient_descent(report),
+    }
+    plots: dict[str, Size | None] = {"candidates": (FULL, 0.65 + 0.135 * len(report.candidates))}
+    return plots | {name: (HALF, 1.8) for name, there in present.items() if there}
+
+
+def _class_plots(report: Report) -> dict[str, Size | None]:
+    if report.classification is None:
+        return {}
+    plots: dict[str, Size | None] = {"roc": (HALF, 2.2)}
+    for name in ("precision_recall", "calibration", "tradeoff", "boundary", "discriminant"):
+        plots[name] = (HALF, 2.2) if getattr(report.classification, name) else None
+    return plots
+
+
+def grid_shape(panels: int) -> tuple[int, int]:
+    """Rows and columns of small multiples: at most five across, with rows filled evenly."""
+    rows = ceil(panels / 5)
+    return rows, ceil(panels / rows)
+
+
+def _grid_size(panels: int, row_height: float) -> Size | None:
+    if not panels:
+        return None
+    rows, across = grid_shape(panels)
+    return FULL, rows * row_height + (0.55 if across <= 3 else 0.3 if rows == 1 else 0.05)
+
+
+def main_effects(report: Report) -> list[Effect]:
+    """The largest effects; with several classes, those of one class together."""
+    if report.signal == "none":
+        return []
+    known = [effect for effect in report.explained.effects if effect.estimate is not None][:MOST_EFFECTS]
+    outcomes = [effect.outcome for effect in known]
+    return sorted(known, key=lambda effect: outcomes.index(effect.outcome))
+
+
+def main_coefficients(report: Report) -> list[Coefficient]:
+    """Largest first, for the classes that have the largest."""
+    known = [c for c in report.explained.coefficients.values() if c.term and c.standardized is not None]
+    known.sort(key=lambda coefficient: -abs(coefficient.standardized or 0))
+    outcomes = list(dict.fromkeys(coefficient.outcome for coefficient in known))[:MOST_CLASSES]
+    return [coefficient for coefficient in known if coefficient.outcome in outcomes]
+
+
+def coefficient_labels(report: Report) -> list[str]:
+    return list(dict.fromkeys(coefficient.label for coefficient in main_coefficients(report)))[:MOST_ROWS]
+
+
+def main_columns(report: Report) -> list[ColumnProfile]:
+    """The columns most related to the target, strongest first."""
+    drawable = [column for column in report.profile.columns if column.panel]
+    return sorted(drawable, key=lambda column: -(column.r2 or 0))[:MOST_PANELS]
+
+
+def check_panels(report: Report) -> dict[str, Panel]:
+    return {name: panel for check in report.checks.values() for name, panel in check.plots.items()}
+
+
+def residual_panels(report: Report) -> list[Panel]:
+    return report.checks["linearity"].panels[:MOST_PANELS] if "linearity" in report.checks else []
+
+
+def inflation(report: Report) -> dict[str, float]:
+    """The terms with the most inflated variance, worst first. One term alone has nothing to show."""
+    check = report.checks.get("multicollinearity")
+    known = {term: value for term, value in check.vif_per_df.items() if value} if check else {}
+    return dict(sorted(known.items(), key=lambda item: -item[1])[:12]) if len(known) > 1 else {}
+
+
+def tunings(report: Report, parameter: str | None = None) -> dict[str, Tuning]:
+    found = {name: c.tuning for name, c in report.candidates.items() if c.tuning and c.tuning.values}
+    return {name: tuning for name, tuning in found.items() if parameter in (None, tuning.parameter)}
+
+
+def gradient_descent(report: Report) -> Descent | None:
+    return next((c.descent for c in report.candidates.values() if c.descent and c.descent.steps), None)

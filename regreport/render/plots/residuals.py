@@ -1,0 +1,132 @@
+"""The plots of the assumption checks."""
+
+import numpy as np
+
+from regreport.records.plots import Panel
+from regreport.render import labels, numbers
+from regreport.render.plots import marks
+from regreport.render.plots.axis import Axis, floats, levels, span
+from regreport.render.plots.catalogue import check_panels, inflation, residual_panels
+from regreport.render.plots.layout import chart, small_multiples, tag
+from regreport.render.plots.sheet import Chart, Label, Sheet, outlines
+from regreport.render.plots.style import ACCENT, DASHED, MUTED, SECOND, TINY
+from regreport.render.plots.words import Words
+from regreport.report import Report
+
+COOK_CONTOURS = (0.5, 1.0)
+VIF_LIMITS = (5, 10)
+
+
+def residuals_fitted(sheet: Sheet, report: Report, say: Words) -> None:
+    panel = check_panels(report)["residuals_fitted"]
+    _about_zero(sheet, panel, _fitted(report, say), _residual(report, "linearity", say))
+
+
+def residuals_order(sheet: Sheet, report: Report, say: Words) -> None:
+    panel = check_panels(report)["residuals_order"]
+    _about_zero(sheet, panel, panel.name or say("row_number"), _residual(report, "independence", say))
+
+
+def _about_zero(sheet: Sheet, panel: Panel, x_title: str, y_title: str) -> None:
+    on = chart(sheet, marks.x_axis(panel, x_title), span(marks.ys_of(panel), [0], title=y_title))
+    marks.rule(on, y=0)
+    marks.contents(on, panel)
+    marks.flag(sheet, on, panel)
+
+
+def residuals_predictors(sheet: Sheet, report: Report, say: Words) -> None:
+    panels = residual_panels(report)
+    y = span(*map(marks.ys_of, panels), [0], title=_residual(report, "linearity", say))
+    charts = small_multiples(sheet, [marks.x_axis(panel, panel.name) for panel in panels], y)
+    for on, panel in zip(charts, panels, strict=True):
+        marks.rule(on, y=0)
+        marks.contents(on, panel)
+
+
+def scale_location(sheet: Sheet, report: Report, say: Words) -> None:
+    panel = check_panels(report)["scale_location"]
+    y = span(marks.ys_of(panel), [0], title=_on_scale("root_residual", report, say))
+    on = chart(sheet, marks.x_axis(panel, _fitted(report, say)), y)
+    marks.rule(on, y=0.8222)  # the mean of the root of a standard normal's size
+    marks.contents(on, panel)
+    marks.flag(sheet, on, panel)
+
+
+def qq(sheet: Sheet, report: Report, say: Words) -> None:
+    panel = check_panels(report)["qq"]
+    y = span(marks.ys_of(panel), title=_on_scale("standardised_residual", report, say))
+    on = chart(sheet, span(marks.xs_of(panel), title=say("normal_quantile")), y)
+    marks.curve(on, panel.curve)
+    marks.cloud(on, panel.x, panel.y)
+    marks.flag(sheet, on, panel)
+
+
+def leverage(sheet: Sheet, report: Report, say: Words) -> None:
+    panel = check_panels(report)["leverage"]
+    x = span(marks.xs_of(panel), [0], title=say("leverage"))
+    y = span(marks.ys_of(panel), [-3, 3], title=_on_scale("standardised_residual", report, say), pad=0.08)
+    on = chart(sheet, x, y)
+    marks.rule(on, y=0)
+    marks.cloud(on, panel.x, panel.y)
+    parameters = report.checks["influence"].size.get("parameters")
+    contours = {d: _cook_contour(on, d * parameters) for d in COOK_CONTOURS} if parameters else {}
+    marks.flag(sheet, on, panel)
+    for distance, (h, r) in contours.items():
+        text = say("cook", distance=numbers.about(distance))
+        tag(sheet, on, text, np.r_[h[::4], h[::4]], np.r_[r[::4], -r[::4]], ACCENT, TINY)
+
+
+def _cook_contour(on: Chart, product: float) -> tuple[np.ndarray, np.ndarray]:
+    """Draws where Cook's distance times the number of parameters is `product`, if that is in view."""
+    enters = product / (product + max(-on.y.low, on.y.high) ** 2)
+    if enters >= on.x.high:
+        return floats([]), floats([])
+    h = np.geomspace(enters, min(on.x.high, 1), 40)
+    r = np.sqrt(product * (1 - h) / h)
+    on.line(np.r_[h, np.nan, h], np.r_[r, np.nan, -r], ACCENT, 0.8, DASHED)
+    return h, r
+
+
+def vif(sheet: Sheet, report: Report, say: Words) -> None:
+    shown = inflation(report)
+    values, rows = floats(list(shown.values())), np.arange(len(shown))
+    reach = max(values.max(), VIF_LIMITS[-1])
+    x = Axis(0.93, reach**1.2, say("vif"), "log")
+    on = chart(sheet, x, levels([labels.term(term, report.data.specs) for term in shown], downward=True))
+    for limit in VIF_LIMITS:
+        marks.rule(on, x=limit)
+    for colour, own in ((ACCENT, values < VIF_LIMITS[0]), (SECOND, values >= VIF_LIMITS[0])):
+        on.line(*outlines([1, values[own]], [rows[own]] * 2), colour, 1.2)
+        on.dots(values[own], rows[own], colour)
+    for row, value in enumerate(shown.values()):
+        text = numbers.fixed(value, 1) if value < 100 else numbers.about(value, 2)
+        sheet.labels.append(Label(text, sheet.width - 2, on.at(None, row)[1], 1.0, TINY, MUTED))
+
+
+def binned_residuals(sheet: Sheet, report: Report, say: Words) -> None:
+    panel = check_panels(report)["binned_residuals"]
+    outcome = say.outcome(report.data, report.checks["binned_residuals"].outcome)
+    bounds = panel.curve.low + panel.curve.high if panel.curve else []
+    x = span(marks.xs_of(panel), title=say("predicted_chance", outcome=outcome), style="percent")
+    on = chart(sheet, x, span(panel.y, bounds, [0], title=say("mean_residual")))
+    outside = np.zeros(len(panel.y), bool)
+    if panel.curve and len(bounds) == 2 * len(panel.y):
+        marks.band(on, panel.curve.x, panel.curve.low, panel.curve.high)
+        outside = (floats(panel.y) < floats(panel.curve.low)) | (floats(panel.y) > floats(panel.curve.high))
+    marks.rule(on, y=0)
+    for colour, own in ((ACCENT, ~outside), (SECOND, outside)):
+        on.dots(floats(panel.x)[own], floats(panel.y)[own], colour, 3.4)
+
+
+def _fitted(report: Report, say: Words) -> str:
+    return say("fitted_log" if report.explained.log_target else "fitted", target=report.data.target)
+
+
+def _on_scale(phrase: str, report: Report, say: Words) -> str:
+    return say(f"{phrase}_log" if report.explained.log_target else phrase)
+
+
+def _residual(report: Report, check: str, say: Words) -> str:
+    if report.data.family == "multinomial":
+        return say("residual_class", outcome=report.checks[check].outcome or "")
+    return say("mean_residual") if report.data.classes else _on_scale("residual", report, say)

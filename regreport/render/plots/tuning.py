@@ -1,0 +1,131 @@
+"""Error and coefficients along a tuning value."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from regreport.records.comparison import Tuning
+from regreport.render import labels
+from regreport.render.plots import marks
+from regreport.render.plots.axis import Axis, floats, span
+from regreport.render.plots.catalogue import gradient_descent, tunings
+from regreport.render.plots.layout import Entry, chart, key, margin_labels, widest
+from regreport.render.plots.ranking import error_title
+from regreport.render.plots.sheet import Chart, Sheet
+from regreport.render.plots.style import ACCENT, DASHED, FRAME, OKABE_ITO, SECOND, TINY
+from regreport.render.plots.words import Words
+from regreport.report import Report
+
+NAMED_PATHS = 6
+COLOURS = (ACCENT, SECOND)
+
+
+def _penalty_axis(name: str, tuning: Tuning, say: Words) -> Axis:
+    """The penalty falls to the right, so that paths fan out towards their names."""
+    axis = span(tuning.values, title=say("penalty", candidate=say.candidate(name)), style="log", pad=0.02)
+    return replace(axis, falling=True)
+
+
+def _path(name: str, sheet: Sheet, report: Report, say: Words) -> None:
+    tuning = tunings(report)[name]
+    paths = {label: floats(path) for label, path in tuning.paths.items()}
+    chosen, freest = np.argmin(np.abs(floats(tuning.values) - tuning.chosen)), np.argmin(tuning.values)
+    ranked = sorted(paths, key=lambda label: tuple(-np.nan_to_num(np.abs(paths[label][[chosen, freest]]))))
+    named = {label: labels.term(label, report.data.specs) for label in ranked[:NAMED_PATHS]}
+    x = _penalty_axis(name, tuning, say)
+    y = span(*paths.values(), [0], title=say("coefficients_linear"))
+    margin = min(widest(list(named.values()), TINY), 62) + 9
+    on = chart(sheet, x, y, sheet.box._replace(right=sheet.width - margin))
+    for label in ranked[NAMED_PATHS:]:
+        on.line(tuning.values, paths[label], FRAME, 0.7)
+    colours = dict(zip(named, OKABE_ITO, strict=False))
+    for label in reversed(named):
+        on.line(tuning.values, paths[label], colours[label], 1.1)
+    marks.rule(on, x=tuning.chosen)
+    margin_labels(sheet, on, [(text, paths[label][freest], colours[label]) for label, text in named.items()])
+
+
+def _error(name: str, sheet: Sheet, report: Report, say: Words) -> None:
+    tuning = tunings(report)[name]
+    x = _penalty_axis(name, tuning, say)
+    entries = [*_both_errors(say), Entry(say("chosen"), "ring", ACCENT)]
+    on = chart(sheet, x, _error_axis([tuning], report, say), key(sheet, entries))
+    on.line(tuning.values, tuning.training, ACCENT, 0.9, DASHED)
+    _held_out(on, tuning, ACCENT)
+
+
+ridge_path, lasso_path = partial(_path, "ridge"), partial(_path, "lasso")
+ridge_error, lasso_error = partial(_error, "ridge"), partial(_error, "lasso")
+
+
+def components_error(sheet: Sheet, report: Report, say: Words) -> None:
+    shown = tunings(report, "components")
+    entries = [Entry(say.candidate(name), "line", c) for name, c in zip(shown, COLOURS, strict=False)]
+    x = span(*(tuning.values for tuning in shown.values()), title=say("components"), style="whole")
+    on = chart(sheet, x, _error_axis(list(shown.values()), report, say, training=False), key(sheet, entries))
+    for tuning, colour in zip(shown.values(), COLOURS, strict=False):
+        _held_out(on, tuning, colour)
+
+
+def explained_variance(sheet: Sheet, report: Report, say: Words) -> None:
+    coloured = zip(tunings(report, "components").items(), COLOURS, strict=False)
+    shown = [(name, tuning, colour) for (name, tuning), colour in coloured if tuning.explained]
+    entries = [Entry(say.candidate(name), "line", colour) for name, _, colour in shown]
+    x = span([0, max(len(t.explained) for _, t, _ in shown)], title=say("components"), style="whole")
+    y = span([0, 1], title=say("explained"), style="percent")
+    on = chart(sheet, x, y, key(sheet, entries))
+    for _, tuning, colour in shown:
+        cumulative = [0, *tuning.explained]
+        on.line(range(len(cumulative)), cumulative, colour)
+        if tuning.chosen < len(cumulative):
+            marks.ring(on, tuning.chosen, cumulative[int(tuning.chosen)], colour, 5.5)
+
+
+def degree(sheet: Sheet, report: Report, say: Words) -> None:
+    tuning = next(iter(tunings(report, "degree").values()))
+    entries = _both_errors(say)
+    if tuning.unsearched_held_out:
+        entries.append(Entry(say("unsearched"), "line", SECOND))
+    x = span(tuning.values, title=say("degree"), style="whole")
+    on = chart(sheet, x, _error_axis([tuning], report, say), key(sheet, entries))
+    for errors, dash in ((tuning.unsearched_training, DASHED), (tuning.unsearched_held_out, ())):
+        on.line(tuning.values[: len(errors)], errors, SECOND, 0.9 if dash else 1.3, dash)
+    on.line(tuning.values, tuning.training, ACCENT, 0.9, DASHED)
+    _held_out(on, tuning, ACCENT)
+
+
+def descent(sheet: Sheet, report: Report, say: Words) -> None:
+    run = gradient_descent(report)
+    assert run is not None
+    x = span(run.steps, title=say("step"), style="whole")
+    on = chart(sheet, x, span(run.loss, title=say("loss"), style="log"))
+    on.line(run.steps, run.loss, SECOND if run.diverged else ACCENT)
+
+
+def _both_errors(say: Words) -> list[Entry]:
+    return [Entry(say("held_out"), "line", ACCENT), Entry(say("training"), "line", ACCENT, DASHED)]
+
+
+def _bounds(tuning: Tuning) -> tuple[np.ndarray, np.ndarray]:
+    errors, spread = floats(tuning.held_out), floats(tuning.held_out_se or None)
+    return errors - spread, errors + spread
+
+
+def _error_axis(shown: list[Tuning], report: Report, say: Words, training: bool = True) -> Axis:
+    """Holds the errors up to twice the worst sensible one; a model that overfits wildly runs off the top."""
+    series = [floats(report.validation.baseline.get("log_loss" if report.data.classes else "rmse"))]
+    ceiling = 2 * np.nan_to_num(series.pop()[0], nan=np.inf)
+    for tuning in shown:
+        series += [floats(tuning.held_out), *_bounds(tuning), floats(tuning.unsearched_held_out)]
+        series += [floats(tuning.training), floats(tuning.unsearched_training)] * training
+    lowest = span(*(tuning.held_out for tuning in shown), pad=0).low
+    values = np.clip(np.concatenate(series), 0, max(min(ceiling, 3 * lowest), 1.2 * lowest, ceiling / 1.9))
+    return span(values, title=error_title(report, say))
+
+
+def _held_out(on: Chart, tuning: Tuning, colour: str) -> None:
+    marks.band(on, tuning.values, *_bounds(tuning), colour, 0.13)
+    on.line(tuning.values, tuning.held_out, colour)
+    nearest = int(np.argmin(np.abs(floats(tuning.values) - tuning.chosen)))
+    marks.ring(on, tuning.chosen, tuning.held_out[nearest], colour, 5.5)
