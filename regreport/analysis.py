@@ -107,7 +107,9 @@ def _analyse(plan: Plan, settings: Settings, progress: Progress) -> Report:
         companion=None if name == shown else explained,
         all_in=coefficient_table(all_in) if all_in else {},
         complete_cases=complete_cases,
-        checks=run_checks(fitted, held_out),
+        checks=run_checks(
+            fitted, held_out, compared.candidates[shown].cv["log_loss"] if shown == "lda" else None
+        ),
         classification=decisions,
         not_run=not_run,
     )

@@ -1,5 +1,6 @@
 """The design: which columns each term has, and their values for any rows."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -48,9 +49,12 @@ class Design:
     def needs(self) -> Bools:
         """(terms, terms): whether the row's term needs the column's term."""
         needs = np.zeros((len(self.terms), len(self.terms)), dtype=bool)
+        starting_with = defaultdict(list)
         for index, term in enumerate(self.terms):
-            if term.degree > 1:
-                needs[index] = [term.needs(lower) for lower in self.terms]
+            starting_with[term.parts[0].column].append(index)
+        for index, term in enumerate(self.terms):
+            related = [other for part in term.parts for other in starting_with[part.column]]
+            needs[index, related] = [term.needs(self.terms[other]) for other in related]
         return needs
 
     def matrix(self, columns: Mapping[str, Column], rows: Rows, count: int) -> Floats:

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 
 import numpy as np
 from msgspec.structs import replace as replace_record
 
 from regreport.arrays import Bools, Floats
 from regreport.data.dataset import Dataset
+from regreport.data.roles import resolve
 from regreport.design.aliasing import aliased_columns, triangular_factor
 from regreport.design.curves import curved_terms
 from regreport.design.encode import encode
@@ -34,7 +34,7 @@ class Plan:
 
 def make_plan(data: Dataset, terms: Sequence[Term], settings: Settings) -> Plan:
     plain = encode(terms, data.columns)
-    keep = _kept(plain, settings.keep)
+    keep = _kept(plain, data, settings.keep)
     repeats = _aliased_terms(plain, data, keep)
     if repeats:
         inside = np.array([name not in repeats for name in plain.names])
@@ -53,21 +53,10 @@ def make_plan(data: Dataset, terms: Sequence[Term], settings: Settings) -> Plan:
     return Plan(data, plain, design, np.append(keep, np.zeros(len(curved), dtype=bool)), findings, None)
 
 
-def _kept(design: Design, pieces: Sequence[str]) -> Bools:
-    """`pieces` were split at commas, so a name that holds one arrives in parts."""
-    names = {"".join(name.split()): index for index, name in enumerate(design.names)}
-    keep = np.zeros(len(design.terms), dtype=bool)
-    rest = list(pieces)
-    while rest:
-        for end in range(len(rest), 0, -1):
-            name = ",".join(rest[:end])
-            if (index := names.get("".join(name.split()))) is not None:
-                keep[design.names.index(name) if name in design.names else index], rest = True, rest[end:]
-                break
-        else:
-            close = get_close_matches(rest[0], design.names, 1)
-            hint = f"Did you mean {close[0]!r}?" if close else "Name a predictor, or a term of the formula."
-            raise RegreportError(f"--keep names {rest[0]!r}, which is not a candidate term. {hint}")
+def _kept(design: Design, data: Dataset, pieces: Sequence[str]) -> Bools:
+    """A kept column that is constant is already set aside."""
+    names = resolve(pieces, [*design.names, *data.summary.excluded], "--keep")
+    keep = np.array([name in names for name in design.names])
     return keep | (keep @ design.needs)
 
 

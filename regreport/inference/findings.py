@@ -81,7 +81,8 @@ def model_findings(model: Model, stability: dict[str, float]) -> list[Finding]:
     findings = []
     if (model.fit.get("r2") or 0) > 1 - PERFECT_FIT:
         findings.append(Finding("perfect_fit", model.terms))
-    if shaky := [term for term in model.terms if stability.get(term, 1) < 0.5]:
+    shaky = [term for term in model.terms if stability.get(term, 1) < 0.5]
+    if shaky and model.name != "all_in":  # which selects nothing
         findings.append(Finding("unstable", shaky))
     return findings
 

@@ -7,7 +7,7 @@ import numpy as np
 from regreport.arrays import Bools, Floats, Ints
 
 PIVOT_TOLERANCE = 1e-11  # of a unit diagonal: a column with less left over adds no rank
-JITTER = 1e-13  # of the first diagonal entry: keeps a singular system solvable
+JITTER = 1e-13  # of a diagonal entry, or of the intercept's: keeps a singular system solvable
 LOOP_WIDTH = 16  # wider matrices are split, so that matrix products do the work
 MAX_PAIR_CELLS = 8_000_000
 
@@ -66,7 +66,8 @@ def solve_within(stack: Floats, which: Ints, right: Floats, masks: Bools) -> Flo
     systems = stack[which[:, None, None], index[:, :, None], index[:, None, :]]
     if not real.all():
         systems *= real[:, :, None] & real[:, None, :]
-    diagonal(systems)[:] += np.where(real, JITTER * np.maximum(stack[which, :1, 0], 1e-3), 1.0)
+    own = diagonal(systems)
+    own += np.where(real, JITTER * np.maximum(own, np.maximum(stack[which, :1, 0], 1e-3)), 1.0)
     problems = np.arange(len(masks))[:, None]
     solution = np.zeros(masks.shape)
     solution[problems, index] = np.linalg.solve(systems, (right[problems, index] * real)[..., None])[..., 0]

@@ -69,4 +69,5 @@ def firth(matrix: Floats, outcomes: Floats, weights: Floats, tolerance: float = 
 
 
 def _information(x: Floats, variance: Floats) -> Floats:
-    return np.block([[(x.T * cell) @ x for cell in row] for row in variance])
+    blocks = (x.T * variance[:, :, None, :]) @ x
+    return blocks.swapaxes(1, 2).reshape(len(variance) * x.shape[1], -1)

@@ -51,14 +51,14 @@ def compare(plan: Plan, settings: Settings, on_fitted: Callable[[], None] = lamb
     names = list(fits)
     errors = measure(bench, list(fits.values()))
     losses = errors.by_unit.mean(axis=1)
-    standings = Standings.of(losses, errors.tested)
+    ordinary = np.array([fit.kind in ("plain", "curved") for fit in fits.values()])
+    standings = Standings.of(losses, errors.tested, ordinary)
     parameters = np.array([_parameters(bench, fit) for fit in fits.values()])
     simplicity = _simplicity(fits, parameters)
 
     noise = noise_test(bench.finals.only(FIRST_SAMPLE), predicts=standings.choose(simplicity) > 0)
     signal = noise.predicts and noise.p_value <= LEVEL
     recommended = standings.choose(simplicity) if signal else 0
-    ordinary = np.array([fit.kind in ("plain", "curved") for fit in fits.values()])
     informative = ordinary & [fit.inside.any() for fit in fits.values()]
     interpretable = standings.choose(simplicity, informative if informative.any() else ordinary)
 
@@ -66,9 +66,8 @@ def compare(plan: Plan, settings: Settings, on_fitted: Callable[[], None] = lamb
     testing = bench.folds.testing[: bench.folds.finals - 1]
     choices = np.zeros(len(testing), dtype=np.int64)
     for fold, held_out in enumerate(testing if signal else []):
-        choices[fold] = Standings.of(losses * (1 - held_out), errors.tested * (1 - held_out)).choose(
-            simplicity
-        )
+        others = 1 - held_out
+        choices[fold] = Standings.of(losses * others, errors.tested * others, ordinary).choose(simplicity)
     folds = np.arange(len(testing))
     chosen_losses = (errors.by_unit[choices, folds // bench.folds.count] * testing).sum(
         axis=0

@@ -7,7 +7,8 @@ import numpy as np
 from regreport.arrays import Bools, Floats, Ints
 
 CLEARLY = 1.645  # paired standard errors: a one-sided test at 5%
-NEGLIGIBLE = 0.002  # a share of the loss that is a tie however many rows there are
+ONE_SE = 1.0
+NEGLIGIBLE = 0.005  # a share of the loss that is a tie however many rows there are
 ROUNDING = 1e-10  # of the baseline's loss
 KINDS = ("baseline", "plain", "curved", "shrinkage")
 
@@ -31,13 +32,14 @@ class Standings:
     tied: Bools
 
     @classmethod
-    def of(cls, losses: Floats, rows: Floats) -> "Standings":
+    def of(cls, losses: Floats, rows: Floats, ordinary: Bools) -> "Standings":
+        """A model with `ordinary` tests must lead by one standard error; one without must lead clearly."""
         with np.errstate(over="ignore", invalid="ignore"):  # a log model can extrapolate without bound
             loss, se = mean_and_se(losses, rows)
             best = int(loss.argmin())
             behind, behind_se = mean_and_se(losses - losses[best], rows)
         # One wild prediction makes a difference as uncertain as it is large, which must not pass for a tie.
-        doubt = np.fmin(CLEARLY * behind_se, 2 * CLEARLY * se[best])
+        doubt = (ONE_SE if ordinary[best] else CLEARLY) * np.fmin(behind_se, 2 * se[best])
         tied = behind <= np.maximum(doubt, NEGLIGIBLE * loss[best] + ROUNDING * loss[0])
         return cls(loss, se, behind_se, best, tied)
 

@@ -21,6 +21,7 @@ class _Bucket:
     terms: Ints
     index: Ints  # (terms, width)
     real: Bools  # (terms, width): not padding
+    place: Ints  # each column's flat position in `index`, or -1
     blocks: Floats  # (samples, terms, width, width)
 
 
@@ -39,7 +40,9 @@ class QuadraticScorer:
             terms = np.flatnonzero(size_class == size)
             index, real = true_first(self._owner == terms[:, None])
             blocks = gram[:, index[:, :, None], index[:, None, :]]
-            self._buckets.append(_Bucket(terms, index, real, blocks))
+            place = np.full(len(self._owner), -1)
+            place[index[real]] = np.flatnonzero(real)
+            self._buckets.append(_Bucket(terms, index, real, place, blocks))
         self._enter_waiting(np.arange(len(gram)))
 
     @property
@@ -84,7 +87,8 @@ class QuadraticScorer:
         self.inside[samples, terms] = adding
         columns = (self._owner == terms[:, None]) & (adding[:, None] | self._stack.swept[samples])
         self._sweep(samples, columns, np.where(adding, 1.0, -1.0))
-        self._enter_waiting(samples[~adding])
+        if not adding.all():
+            self._enter_waiting(samples[~adding])
 
     def _waiting(self, samples: Ints) -> Bools:
         """Columns of the model that are not swept, because others account for them."""
@@ -96,12 +100,16 @@ class QuadraticScorer:
             self._sweep(samples[some], waiting[some], np.ones(some.sum()))
 
     def _sweep(self, samples: Ints, columns: Bools, signs: Floats) -> None:
-        update, changed = self._stack.sweep(samples, columns, signs)
+        change = self._stack.sweep(samples, columns, signs)
         for bucket in self._buckets:
-            part = np.moveaxis(update[:, :, bucket.index], 1, -1)
-            fall = part @ flip(part) if part.shape[-2] > 1 else (part**2).sum(axis=-1, keepdims=True)
-            diagonal(fall)[:] += 2 * changed[:, bucket.index]
+            part = change.update[:, :, bucket.index].transpose(0, 2, 3, 1)
+            fall = part @ flip(part) if part.shape[2] > 1 else (part**2).sum(axis=-1, keepdims=True)
             bucket.blocks[samples] -= fall * signs[:, None, None, None]
+            own = np.flatnonzero(bucket.place[change.column] >= 0)
+            if own.size:
+                term, slot = np.divmod(bucket.place[change.column[own]], bucket.index.shape[1])
+                sample, entries = change.sample[own], change.row[own[:, None], bucket.index[term]]
+                bucket.blocks[sample, term, slot] = bucket.blocks[sample, term, :, slot] = entries
 
 
 def _keep_unshared(block: Floats, vector: Floats, shared: Floats) -> None:

@@ -4,12 +4,23 @@ Sweeping a column enters it into the regression; sweeping it with the opposite s
 reads only a few rows between sweeps, so updates wait in low-rank form and are applied many at a time.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from regreport.arrays import Bools, Floats, Ints
-from regreport.losses.algebra import diagonal, flip, true_first, whiten
+from regreport.losses.algebra import flip, true_first, whiten
 
-WAITING = 48
+WAITING = 64
+
+
+class Change(NamedTuple):
+    """The matrices fell by sign * U'U, and then the swept rows and columns were replaced."""
+
+    update: Floats  # U: (samples, most columns swept, size)
+    sample: Ints  # for each swept column: its sample,
+    column: Ints
+    row: Floats  # and its new row
 
 
 class SweptStack:
@@ -19,54 +30,52 @@ class SweptStack:
         count, size, _ = gram.shape
         self.swept = np.zeros((count, size - 1), dtype=bool)
         self.target_row = gram[:, -1].copy()  # kept current: coefficients or cross-products, then the RSS
-        self._base = gram  # shared with the caller, so never written to
-        self._diagonal_shift = np.zeros((count, size))
-        self._updates = np.zeros((count, WAITING, size))
-        self._signs = np.zeros((count, WAITING, 1))
-        self._used = 0
+        self._base = gram.copy()
+        self._updates = np.zeros((count, min(WAITING, size), size))
+        self._signs = np.zeros((count, min(WAITING, size), 1))
+        self._used = np.zeros(count, dtype=np.int64)
 
     def rows(self, samples: Ints, index: Ints) -> Floats:
         """(samples, len(index[0]), size) of the current matrices."""
-        at = samples[:, None]
-        rows = self._base[at, index]
-        if self._used:
-            updates = self._updates[samples, : self._used]
-            left = np.take_along_axis(updates, index[:, None, :], axis=2) * self._signs[samples, : self._used]
-            rows -= flip(left) @ updates
-        rows[np.arange(len(index))[:, None], np.arange(index.shape[1]), index] += self._diagonal_shift[
-            at, index
-        ]
+        rows = self._base[samples[:, None], index]
+        if used := self._used[samples].max():
+            left = self._updates[samples[:, None], :used, index] * flip(self._signs[samples, :used])
+            rows -= left @ self._updates[samples, :used]
         return rows
 
-    def sweep(self, samples: Ints, columns: Bools, signs: Floats) -> tuple[Floats, Bools]:
-        """Enter (sign 1) or remove (sign -1) each sample's `columns`, skipping any that add no rank.
-
-        Returns U and the columns swept. The matrix fell by sign * U'U, and by 2 * sign on their diagonal.
-        """
+    def sweep(self, samples: Ints, columns: Bools, signs: Floats) -> Change:
+        """Enter (sign 1) or remove (sign -1) each sample's `columns`, skipping any that add no rank."""
         index, real = true_first(columns)
-        each, sign = np.arange(len(samples))[:, None], signs[:, None, None]
-        rows = self.rows(samples, index) * real[:, :, None]
-        block = np.take_along_axis(rows, index[:, None, :], axis=2) * real[:, None, :]
-        root, kept = whiten(sign * block)
-        rows[each, np.arange(index.shape[1]), index] -= signs[:, None]
+        sign = signs[:, None, None]
+        rows = self.rows(samples, index)
+        block = rows[np.arange(len(samples))[:, None], :, index]
+        root, kept = whiten(sign * block * (real[:, :, None] & real[:, None, :]))
+        at, place = np.nonzero(kept)
+        sample, column = samples[at], index[at, place]
+        # Swept entries are written, never reached by subtraction, which would lose a small pivot's digits.
+        rows[at, :, column] = 0.0
         update = root @ rows
+        rows[at, place, column] = -signs[at]
+        new = (flip(root) @ (root @ rows))[at, place]
 
-        changed = np.zeros_like(columns)
-        changed[each, index] = kept
-        self.swept[samples] ^= changed
-        self._diagonal_shift[samples, :-1] -= 2 * signs[:, None] * changed
+        self.swept[sample, column] ^= True
         self.target_row[samples] -= (flip(update[:, :, -1:]) @ update)[:, 0] * signs[:, None]
-        self._hold(samples, update, sign)
-        return update, changed
+        self.target_row[sample, column] = new[:, -1]
+        self._hold(samples, update, signs, kept)
+        self._updates[sample, :, column] = 0.0
+        self._base[sample, column] = self._base[sample, :, column] = new
+        return Change(update, sample, column, new)
 
-    def _hold(self, samples: Ints, update: Floats, sign: Floats) -> None:
-        end = self._used + update.shape[1]
-        if end <= WAITING:
-            self._updates[samples, self._used : end], self._signs[samples, self._used : end] = update, sign
-            self._used = end
-            return
-        held = self._updates[:, : self._used]
-        self._base = self._base - flip(held * self._signs[:, : self._used]) @ held
-        self._base[samples] -= flip(update * sign) @ update
-        diagonal(self._base)[:] += self._diagonal_shift
-        self._diagonal_shift[:], self._signs[:], self._used = 0.0, 0.0, 0
+    def _hold(self, samples: Ints, update: Floats, signs: Floats, kept: Bools) -> None:
+        counts = kept.sum(axis=1)
+        full = self._used[samples] + counts > self._updates.shape[1]
+        for position in np.flatnonzero(full):
+            sample, used = samples[position], self._used[samples[position]]
+            held = np.vstack([self._updates[sample, :used], update[position]])
+            held_signs = np.append(self._signs[sample, :used], np.full(update.shape[1], signs[position]))
+            self._base[sample] -= (held.T * held_signs) @ held
+            self._signs[sample], self._used[sample] = 0.0, 0
+        at, place = np.nonzero(kept & ~full[:, None])
+        slot = self._used[samples[at]] + kept.cumsum(axis=1)[at, place] - 1
+        self._updates[samples[at], slot], self._signs[samples[at], slot, 0] = update[at, place], signs[at]
+        self._used[samples] += counts * ~full

@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+import statsmodels.api as sm
+
+import regreport
+from regreport.inference.scores import auc
+from tests.workbench import example, normal_table
+
+
+def test_a_linear_effect_is_the_slope_times_the_quartile_range():
+    table = normal_table(0, 101, 2, [2, 1])
+    model = regreport.build(table, model="all_in").model
+    effect, row = model.effects[0], model.coefficients["x0"]
+    low, high = table.x0.quantile([0.25, 0.75])
+    assert (effect.start, effect.end) == (low, high)
+    expected = np.array([row.estimate, row.ci_low, row.ci_high]) * (high - low)
+    assert [effect.estimate, effect.low, effect.high] == pytest.approx(expected)
+    assert row.standardized == pytest.approx(row.estimate * table.x0.std() / table.y.std())
+
+
+def test_a_logistic_effect_is_the_average_change_in_probability():
+    table = example("churn")[["tenure", "contract", "churned"]]
+    dummies = sm.add_constant(table[["tenure"]].assign(monthly=(table.contract == "monthly") * 1.0))
+    margins = sm.Logit((table.churned == "yes") * 1.0, dummies).fit(disp=0).get_margeff(dummy=True)
+    effects = regreport.build(table, model="all_in").model.effects
+    (effect,) = (effect for effect in effects if effect.column == "contract")
+    assert (effect.start, effect.end, effect.outcome) == ("annual", "monthly", "yes")
+    assert [effect.estimate, effect.low, effect.high] == pytest.approx(
+        100 * np.array([margins.margeff[1], *margins.conf_int()[1]])
+    )
+
+
+def test_auc_counts_ties_as_half():
+    assert auc(np.array([True, True, False, False]), np.array([0.9, 0.4, 0.4, 0.1])) == 3.5 / 4
+
+
+def test_a_cost_ratio_sets_the_threshold_and_the_confusion_table_follows():
+    result = regreport.build(example("churn")[:300], cost_ratio=4).classification
+    assert result.threshold == pytest.approx(0.2)
+    (quiet, false_alarms), (missed, caught) = result.confusion
+    at = result.tradeoff.thresholds.index(result.threshold)
+    assert result.tradeoff.missed[at] == pytest.approx(missed / (missed + caught))
+    assert result.tradeoff.false_alarms[at] == pytest.approx(false_alarms / (false_alarms + quiet))
