@@ -7,13 +7,25 @@ from collections.abc import Mapping, Sequence
 import msgspec
 
 from regreport.records.comparison import Candidate
-from regreport.records.model import Coefficient
+from regreport.records.model import Coefficient, Effect
 from regreport.records.profile import ColumnProfile
 from regreport.records.selection import Search, Subset
 from regreport.report import Report
 from regreport.settings import Settings
 
 TEXT_WIDTH = 6.75  # inches, with a little slack for rounding
+LEAST_STABILITY = 0.25  # a term that resampling picks less often is not put into words on page one
+
+
+def firm_effects(report: Report) -> list[Effect]:
+    """The effects that a sentence may claim: the direction is clear, and the term is not a search's fluke."""
+    return [
+        effect
+        for effect in report.explained.effects
+        if effect.estimate is not None and effect.low is not None and effect.high is not None
+        if effect.low > 0 or effect.high < 0
+        if report.explained.name == "all_in" or report.stability.get(effect.column, 1.0) >= LEAST_STABILITY
+    ]
 
 
 def agreeing(searches: Mapping[str, Search]) -> list[list[str]]:

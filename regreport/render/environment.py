@@ -11,15 +11,14 @@ from typing import Any
 import jinja2
 
 from regreport.errors import RegreportError
-from regreport.records.model import Effect
-from regreport.render import labels, numbers
+from regreport.render import arrange, labels, numbers
 from regreport.settings import Presentation
 
 # Control characters break XML and terminals; direction overrides would reorder the sentence around a name.
 UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 FILTERS = (
     *(numbers.num, numbers.about, numbers.fixed, numbers.pvalue, numbers.percent, numbers.count),
-    *(labels.term, labels.shorten, labels.amount, labels.reading),
+    *(labels.term, labels.shorten, labels.amount, labels.reading, arrange.firm_effects),
 )
 
 
@@ -75,15 +74,7 @@ def _create(folder: str | None, _files: tuple[str, ...]) -> jinja2.Environment:
         optimized=False,
     )
     created.filters.update({write.__name__: write for write in FILTERS})
-    created.tests["clear"] = _clear
     return created
-
-
-def _clear(effect: Effect) -> bool:
-    """Whether an effect's interval leaves no doubt about its direction."""
-    if effect.estimate is None or effect.low is None or effect.high is None:
-        return False
-    return effect.low > 0 or effect.high < 0
 
 
 def _printable(value: Any) -> Any:

@@ -36,12 +36,12 @@ def reading(value: float | str | None, spec: ColumnSpec) -> str:
         return amount(value, spec)
     if spec.kind == "date":
         return _date(value, spec.high - spec.low)
+    magnitude = floor(log10(abs(value) or 1))
     # Values that are far from zero and close together need more digits to be told apart.
-    spread = (spec.high - spec.low) or abs(value)
-    digits = 3 if value == 0 else min(15, max(3, 2 + floor(log10(abs(value))) - floor(log10(spread))))
-    if not spec.unit and 1500 <= spec.low <= spec.high <= 2250:  # most likely years
-        return about(value, max(digits, 4)).replace(",", "")
-    return _with_unit(about(value, max(digits, 4) if 1000 <= abs(value) < 10_000 else digits), spec.unit)
+    distinct = 2 + magnitude - floor(log10(spec.high - spec.low or 1))
+    figure = about(value, min(15, max(3, distinct, magnitude + 1 if magnitude < 6 else 4)))
+    years = not spec.unit and 1500 <= spec.low <= spec.high <= 2250
+    return figure.replace(",", "") if years else _with_unit(figure, spec.unit)
 
 
 def _date(years: float, spread: float) -> str:

@@ -34,7 +34,7 @@ def draw(report: Report, name: str, presentation: Presentation) -> bytes:
     """A plot as `write` takes it. This needs no WeasyPrint."""
     from regreport.render.plots.to_pdf import to_pdf
 
-    return to_pdf(plots.sheet(report, name, presentation))
+    return to_pdf(plots.drawing(report, name, presentation))
 
 
 def prepare(presentation: Presentation) -> None:

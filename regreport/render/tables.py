@@ -15,10 +15,19 @@ from regreport.render.numbers import DASH
 
 # All lengths are in the width of a digit.
 LINE = 112  # the text width of a page
-PADDING = 2.2
+PADDING = 2.4
 INDENT = 2  # parts text from the numbers on its left
-WRAPPED = 18  # a column of text wraps down to this before the type gets smaller
-SPARKLINE = 11
+WRAPPED = 14  # a column of text wraps down to this before the type gets smaller
+LONGEST_WORD = 28  # a longer one is broken
+SPARKLINE = "0" * 11
+# Of Source Sans 3, a little generously. Other characters are as wide as a digit.
+WIDTHS = (
+    dict.fromkeys(" \u00a0.,:;'ijlI|", 0.55)
+    | dict.fromkeys("()[]-frt⁻⁰¹²³⁴⁵⁶⁷⁸⁹", 0.76)
+    | dict.fromkeys("abdeghknopquEFJLYZ", 1.14)
+    | dict.fromkeys("ABCDGHKNOPQRSTUVX&", 1.34)
+    | dict.fromkeys("mwMW%@…", 1.75)
+)
 
 
 class Column(NamedTuple):
@@ -38,20 +47,20 @@ def shape(head: Sequence[str], rows: Sequence[Sequence[str]], text: Collection[i
     """The columns that hold anything. `text` lists those that may wrap; `part` is the share of the line."""
     full = [row for row in rows if len(row) > 1]  # a row of one cell is a subheading
     used = [i for i in range(len(head)) if i == 0 or any(row[i] not in ("", DASH) for row in full)]
-    styles, wanted = {}, {}
+    styles, wanted, least = {}, {}, {}
     for before, i in zip([0, *used], used, strict=False):
         styles[i] = "num" if i not in text else "" if before in text else "indent"
-        longest = max([*(_length(row[i]) for row in full), *map(_length, head[i].split(" "))])
-        # Letters can be wider than digits.
-        wanted[i] = (
-            PADDING + (longest * 1.08 + 1 if i in text else longest) + INDENT * (styles[i] == "indent")
-        )
-    least = {i: min(wanted[i], WRAPPED) if i in text else wanted[i] for i in used}
+        cells = [_plain(row[i]) for row in full] + head[i].split(" ")
+        margins = PADDING + INDENT * (styles[i] == "indent")
+        wanted[i] = least[i] = margins + max(map(_length, cells))
+        if i in text:
+            word = max(_length(word) for cell in cells for word in cell.split(" "))
+            least[i] = min(wanted[i], margins + min(max(word, WRAPPED), LONGEST_WORD * part))
     line = max(LINE * part, sum(least.values()))
     widths = _levelled(_levelled(least, wanted, line), dict.fromkeys(used, inf), line)
     return Shape(
         [Column(i, head[i], styles[i], round(100 * widths[i] / line, 1)) for i in used],
-        round(sum(min(widths[i], wanted[i], 1.5 * WRAPPED) for i in used)),
+        round(sum(min(widths[i], wanted[i], max(least[i], LONGEST_WORD)) for i in used)),
         round(LINE * part / line, 2),
     )
 
@@ -69,9 +78,11 @@ def _levelled(least: Mapping[int, float], most: Mapping[int, float], line: float
     return at(low)
 
 
-def _length(cell: str) -> int:
+def _plain(cell: str) -> str:
     if isinstance(cell, Markup):
-        if cell.startswith("<svg"):
-            return SPARKLINE
-        cell = cell.striptags()
-    return len(cell) if cell.isascii() else sum(1 + (east_asian_width(c) in "WF") for c in cell)
+        return SPARKLINE if cell.startswith("<svg") else cell.striptags()
+    return cell
+
+
+def _length(text: str) -> float:
+    return sum(WIDTHS.get(letter) or 1 + (east_asian_width(letter) in "WF") for letter in text)

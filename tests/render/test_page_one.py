@@ -39,6 +39,15 @@ def test_an_effect_whose_interval_holds_zero_is_not_claimed():
     assert "no single one stands out" in text and "lower where" not in text
 
 
+def test_a_term_that_resampling_seldom_picks_is_not_claimed():
+    effects = (
+        Effect("qsec", 17, 19, "target", 5.0, 4.0, 6.0),
+        Effect("wt", 2.5, 3.5, "target", -3.9, -5.4, -2.5),
+    )
+    text = page_one(with_effects(cars(stability={"qsec": 0.1, "wt": 0.9}), *effects))
+    assert "mpg goes with wt." in text and "where qsec" not in text
+
+
 def test_a_log_target_is_in_percent_and_a_curve_is_named():
     text = page_one(with_effects(cars(), Effect("wt", 2.5, 3.5, "percent", -18, -24, -12, curved=True)))
     assert "18% lower" in text and "The link with wt is curved" in text
