@@ -246,8 +246,19 @@ def test_a_proof_is_claimed_only_for_the_best_model():
         inside, exact, _, _ = search(*design, budget=budget)
         np.testing.assert_array_equal(inside[exact], best[exact])
         proven.add(exact.sum())
-    assert 0 in proven
-    assert proven & {1, 2, 3}
+    assert proven >= {0, 4}
+
+
+def test_a_hard_criterion_does_not_starve_an_easy_one():
+    rng = np.random.default_rng(6)
+    gram = cross_products(rng.standard_normal((100, 50)), rng.standard_normal(100))
+    scale = np.exp(np.outer([0.03, 1], np.arange(51)))[None]
+    starts = np.zeros((1, 0, 50), bool)
+    inside, exact = best_subsets(
+        gram[None], np.arange(50), *no_rules(50), scale, 0 * scale, starts, FOLD_BUDGET
+    )
+    assert exact.tolist() == [[False, True]]
+    assert not inside[0, 1].any()
 
 
 def test_without_a_budget_the_best_start_wins_and_every_size_has_a_model():

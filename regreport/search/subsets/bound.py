@@ -8,7 +8,7 @@ from regreport.arrays import Floats, Ints
 from regreport.search.subsets.incumbents import NEVER
 from regreport.search.subsets.nodes import Nodes, Slots
 
-SQUARINGS = 3  # the norm of a power bounds the largest eigenvalue, at a fraction of an eigensolver's cost
+SQUARINGS = 4  # the norm of a power bounds the largest eigenvalue, at a fraction of an eigensolver's cost
 DROP_RATE = 0.5  # step sizes of the relaxation; they affect the bound's strength, never its validity
 DUAL_RATE = 1.6
 EMPHASIS = 2

@@ -10,7 +10,7 @@ from regreport.search.subsets.problem import Problem
 from regreport.search.subsets.rounding import leaning_costs
 from regreport.search.subsets.work import node_cost
 
-ROUND = 300  # the work that NumPy's overhead for one batch is worth
+ROUND = 220  # the work that NumPy's overhead for one batch is worth
 WIDEST = 24  # slots decided at once
 
 

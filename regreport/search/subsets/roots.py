@@ -51,9 +51,8 @@ def _fitted(problem: Problem, sample: Ints, status: np.ndarray) -> tuple[Nodes, 
     """The nodes, with every term in a slot, and each open column's variance inflation."""
     state = np.where(problem.varying[sample], status[:, problem.owner], OUT)
     free, rows = state == OPEN, np.arange(len(sample))[:, None]
-    order = np.argsort(
-        -state, axis=1, kind="stable"
-    )  # held columns first, so that aliasing shows in the open
+    # Held columns go first, so that any aliasing with open ones shows in those.
+    order = np.argsort(-state, axis=1, kind="stable")
     lower, live = problem.factor(sample, order, state[rows, order] != OUT)
     back = np.argsort(order, axis=1)
     root = np.linalg.inv(lower[:, :-1, :-1]).swapaxes(1, 2)[rows, back]

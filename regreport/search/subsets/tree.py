@@ -134,7 +134,3 @@ class Trees:
         if changed := self.best.offer(sample[new], inside[new]):
             self._refresh()
         return changed
-
-
-SMALL = 0
-SMALLG = 0
