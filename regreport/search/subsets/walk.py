@@ -10,7 +10,7 @@ from regreport.search.subsets.problem import PERFECT, Problem
 from regreport.search.subsets.work import step_cost
 
 DRIFT = 1e-9  # repeated sweeps blur a zero pivot, so the walk is warier of aliasing than the exact fit
-TENURES = (3, 7, 5, 11)  # steps for which a flip may not be undone; varied, so that the walk cannot cycle
+TENURES = (5, 12, 8, 20)  # steps for which a flip may not be undone; varied, so that the walk cannot cycle
 PATIENCE = 8  # steps for each term without a gain, after which a walk ends
 
 
