@@ -34,7 +34,7 @@ def fallbacks(text: str) -> tuple[tuple[Path, ...], frozenset[str]]:
 
 
 def fallback_css(text: str) -> str:
-    """An @font-face rule for FALLBACK_FAMILY if `text` needs the cjk extra, which Pango cannot find itself."""
+    """An @font-face rule for FALLBACK_FAMILY if `text` needs the cjk extra, which Pango cannot find."""
     if _extra() not in fallbacks(text)[0]:
         return ""
     from fontTools import subset, ttLib

@@ -1,8 +1,8 @@
 """A report's plots, drawn from the Report alone.
 
-Each plot is a function that lays marks out on a `Sheet`. A sheet becomes a PNG or an SVG directly, or a Figure
-with ordinary Axes for a user. Building Axes, ticks and Text objects is most of what matplotlib costs, so the
-report's own images go without them.
+Each plot is a function that lays marks out on a `Sheet`. A sheet becomes a PNG or an SVG directly, or a
+Figure with ordinary Axes for a user. Building Axes, ticks and Text objects is most of what matplotlib costs,
+so the report's own images go without them.
 """
 
 from importlib import import_module

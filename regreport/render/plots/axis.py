@@ -18,7 +18,7 @@ LONGEST_PLAIN = 13  # characters in a tick label, before powers of ten take over
 
 def floats(values: Any) -> Floats:
     """An array with NaN for None."""
-    return np.atleast_1d(np.asarray(values, dtype=float))
+    return np.array(values, dtype=float, ndmin=1)
 
 
 @dataclass
@@ -69,7 +69,7 @@ class Axis:
                 if not awkward and not (self.style == "whole" and step < 1):
                     first, last = floor(self.low / step), ceil(self.high / step)
                     sets.append([i * step for i in range(first, last + 1)])
-        inside = [[v for v in values if -1e-9 <= self.share(v)[0] <= 1 + 1e-9] for values in sets]
+        inside = [[value for value in values if self.low <= value <= self.high] for values in sets]
         return [values for values in inside if values]
 
     def _labels(self, values: list[float]) -> list[str]:
@@ -82,7 +82,7 @@ class Axis:
         labels = [numbers.fixed(value, decimals) if value else "0" for value in shown]
         if self.style == "percent":
             return [f"{label}%" for label in labels]
-        if self.low > 1700 and self.high < 2150:  # years
+        if self.low > 1700 and self.high < 2300:  # years
             return [label.replace(",", "") for label in labels]
         digits = floor(log10(max(map(abs, shown)) / step or 1)) + 2
         if (max(map(len, labels)) > LONGEST_PLAIN or decimals > 5) and digits < 6:

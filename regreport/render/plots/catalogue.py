@@ -1,6 +1,6 @@
 """Which plots a report has, what each shows and how large it is. Imports no matplotlib."""
 
-from math import ceil
+from math import ceil, inf
 
 from regreport.records.comparison import Descent, Tuning
 from regreport.records.model import Coefficient, Effect
@@ -12,7 +12,6 @@ Size = tuple[float, float]
 
 FULL, HALF = 6.7, 3.25
 STANDARD: Size = (HALF, 2.0)
-TALL: Size = (HALF, 2.5)
 MOST_EFFECTS, MOST_ROWS, MOST_PANELS, MOST_CLASSES = 7, 20, 20, 4
 
 # Each plot is the function of its name in one of these modules.
@@ -23,7 +22,8 @@ MODULES = {
     "residuals": "residuals_fitted residuals_predictors residuals_order scale_location qq leverage vif "
     "binned_residuals",
     "ranking": "criterion_by_size candidates",
-    "tuning": "ridge_path ridge_error lasso_path lasso_error components_error explained_variance degree descent",
+    "tuning": "ridge_path ridge_error lasso_path lasso_error components_error explained_variance "
+    "degree descent",
     "classes": "roc precision_recall calibration check_calibration tradeoff boundary discriminant",
 }
 DRAWN_BY = {name: module for module, names in MODULES.items() for name in names.split()}
@@ -42,23 +42,24 @@ def _model_plots(report: Report) -> dict[str, Size | None]:
     effects, rows = len(main_effects(report)), len(coefficient_labels(report))
     heading = 0.2 if report.data.family == "multinomial" else 0.0
     beside_observed = rows <= 16 and model.observed is not None
-    coefficients = TALL if beside_observed else (FULL, 0.5 + heading + 0.14 * max(rows, 2))
+    half = (HALF, max(2.0, 0.4 + 0.13 * rows) if beside_observed else 2.2)
+    coefficients = half if beside_observed else (FULL, 0.5 + heading + 0.14 * max(rows, 2))
     return {
         "effects": (FULL, 0.62 + 0.22 * effects) if effects else None,
         "line": (FULL, 2.2) if model.line else None,
         "coefficients": coefficients if rows else None,
-        "effect_panels": _grid_size(len(model.effect_panels[:MOST_PANELS]), 1.25),
-        "observed": TALL if model.observed else None,
+        "effect_panels": None if model.line else _grid_size(len(model.effect_panels[:MOST_PANELS]), 1.25),
+        "observed": half if model.observed and model.terms else None,
     }
 
 
 def _data_plots(report: Report) -> dict[str, Size | None]:
     correlated = len(report.profile.correlation_names)
-    height = 2.0 if correlated <= 6 else 2.9
+    height = 1.7 if correlated <= 5 else 2.2 if correlated <= 10 else 2.7
     return {
         "target": (HALF, height) if report.profile.target.counts else None,
         "columns": _grid_size(len(main_columns(report)), 1.0),
-        "correlations": (HALF, height) if correlated > 1 else None,
+        "correlations": (HALF, height) if correlated > 2 else None,
     }
 
 
@@ -83,7 +84,7 @@ def _comparison_plots(report: Report) -> dict[str, Size | None]:
         "degree": tunings(report, "degree"),
         "descent": gradient_descent(report),
     }
-    plots: dict[str, Size | None] = {"candidates": (FULL, 0.65 + 0.135 * len(report.candidates))}
+    plots: dict[str, Size | None] = {"candidates": (FULL, 0.65 + 0.14 * len(candidate_rows(report)))}
     return plots | {name: (HALF, 1.8) for name, there in present.items() if there}
 
 
@@ -97,8 +98,8 @@ def _class_plots(report: Report) -> dict[str, Size | None]:
 
 
 def grid_shape(panels: int) -> tuple[int, int]:
-    """Rows and columns of small multiples: at most five across, with rows filled evenly."""
-    rows = ceil(panels / 5)
+    """Rows and columns of small multiples: at most six across, with rows filled evenly."""
+    rows = ceil(panels / 6)
     return rows, ceil(panels / rows)
 
 
@@ -106,7 +107,7 @@ def _grid_size(panels: int, row_height: float) -> Size | None:
     if not panels:
         return None
     rows, across = grid_shape(panels)
-    return FULL, rows * row_height + (0.55 if across <= 3 else 0.3 if rows == 1 else 0.05)
+    return FULL, rows * row_height + (0.4 if across <= 3 else 0.2 if rows == 1 else 0.05)
 
 
 def main_effects(report: Report) -> list[Effect]:
@@ -151,8 +152,27 @@ def inflation(report: Report) -> dict[str, float]:
     return dict(sorted(known.items(), key=lambda item: -item[1])[:12]) if len(known) > 1 else {}
 
 
+def candidate_rows(report: Report) -> list[list[str]]:
+    """Lowest held-out error first. Searches that agreed in every fold share a row, the recommended first."""
+    rows: dict[object, list[str]] = {}
+    for name in sorted(report.candidates, key=lambda name: name != report.recommended):
+        candidate = report.candidates[name]
+        result = (frozenset(candidate.terms), f"{held_out_error(report, name):.9e}", candidate.tied)
+        rows.setdefault(result if name in report.searches else name, []).append(name)
+    return sorted(rows.values(), key=lambda names: held_out_error(report, names[0]))
+
+
+def error_measure(report: Report) -> str:
+    return "log_loss" if report.data.classes else "rmse"
+
+
+def held_out_error(report: Report, name: str) -> float:
+    error = report.candidates[name].cv.get(error_measure(report))
+    return inf if error is None else error
+
+
 def tunings(report: Report, parameter: str | None = None) -> dict[str, Tuning]:
-    found = {name: c.tuning for name, c in report.candidates.items() if c.tuning and c.tuning.values}
+    found = {name: c.tuning for name, c in report.candidates.items() if c.tuning and len(c.tuning.values) > 1}
     return {name: tuning for name, tuning in found.items() if parameter in (None, tuning.parameter)}
 
 

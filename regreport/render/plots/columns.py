@@ -67,9 +67,9 @@ def correlations(sheet: Sheet, report: Report, say: Words) -> None:
     count = len(kept)
     shown = [shorten(names[i], 0.3 * sheet.width, TINY) for i in kept]
     left = widest(shown[1:], TINY) + 5
-    step = min((sheet.height - 24) / count, 24.0)
+    step = min((sheet.height - 24) / count, 30.0)
     reaches = [(sheet.width - left - widest([name], TINY) - 4) / i for i, name in enumerate(shown[:-1]) if i]
-    wide = min([*reaches, (sheet.width - left - 2) / (count - 1), 1.5 * step])
+    wide = min([*reaches, (sheet.width - left - 2) / (count - 1), 1.6 * step])
     top = sheet.height - 10
     box = Box(left, top - step * count, left + wide * (count - 1), top)
     on = Chart(box, levels([""] * (count - 1)), levels(["", *shown[1:]], downward=True), TINY, framed=False)

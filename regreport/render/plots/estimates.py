@@ -1,5 +1,7 @@
 """Estimates with their intervals, one to a row."""
 
+from math import floor, log10
+
 import numpy as np
 
 from regreport.records.model import Effect
@@ -22,15 +24,15 @@ def effects(sheet: Sheet, report: Report, say: Words) -> None:
     """A table with a chart in its middle: the column, what changes, and what goes with that."""
     shown, data = main_effects(report), report.data
     several = data.family == "multinomial"
-    room = sheet.width * (0.14 if several else 0.2)
+    room = sheet.width * 0.2
     names = [shorten(effect.column, room, ROW_TEXT, bold=True) for effect in shown]
     changes = [shorten(_change(effect, report, say, room), room * 1.3, ROW_TEXT) for effect in shown]
     values = [_signed(effect.estimate, effect, report) for effect in shown]
     ranges = [_interval(effect, report, say) for effect in shown]
-    groups = [shorten(say("effect_class", outcome=e.outcome), 95, ROW_TEXT, True) for e in shown if several]
-    heads = [shorten(say(f"effects_head_{part}"), 110, SMALL) for part in ("change", "estimate")]
+    groups = [shorten(e.outcome or "", 72, ROW_TEXT, True) for e in shown if several]
+    heads = [shorten(say(f"effects_head_{part}"), 90, SMALL) for part in ("change", "estimate", "class")]
 
-    name_at = 1 + (widest(groups, ROW_TEXT, True) + GAP if several else 0)
+    name_at = 1 + (max(widest(groups, ROW_TEXT, True), widest(heads[2:])) + GAP if several else 0)
     change_at = name_at + widest(names, ROW_TEXT, True) + GAP
     range_at = sheet.width - 1 - widest(ranges, ROW_TEXT)
     left = change_at + max(widest(changes, ROW_TEXT), widest(heads[:1]))
@@ -46,6 +48,8 @@ def effects(sheet: Sheet, report: Report, say: Words) -> None:
 
     sheet.labels.append(Label(heads[0], change_at, sheet.height - 6, colour=MUTED))
     sheet.labels.append(Label(heads[1], sheet.width - 1, sheet.height - 6, RIGHT, colour=MUTED))
+    if several:
+        sheet.labels.append(Label(heads[2], 1, sheet.height - 6, colour=MUTED))
     for row, effect in enumerate(shown):
         colour = class_colour(data.classes.index(effect.outcome)) if several and effect.outcome else ACCENT
         intervals(on, [row], [effect.estimate], [effect.low], [effect.high], colour, 6)
@@ -67,9 +71,16 @@ def _change(effect: Effect, report: Report, say: Words, room: float) -> str:
 
 
 def _figure(value: float | None, effect: Effect, report: Report) -> str:
-    if effect.unit == "target":
-        return labels.amount(value, report.data.specs[report.data.target])
-    return numbers.about(value) + "%" * (effect.unit == "percent")
+    """The estimate and its interval share their decimals: those that give the largest three digits."""
+    largest = max(abs(part or 0) for part in (effect.estimate, effect.low, effect.high))
+    if value is None or not 1e-3 <= largest < 1e9:
+        text = numbers.about(value)
+    else:
+        decimals = 2 - floor(log10(largest))
+        decimals = decimals if effect.unit == "target" else min(decimals, 1 + (largest < 1))
+        text = numbers.fixed(round(value, decimals), max(decimals, 0))
+    units = {"target": report.data.specs[report.data.target].unit, "percent": "%", "points": ""}
+    return labels._with_unit(text, units[effect.unit])
 
 
 def _signed(value: float | None, effect: Effect, report: Report) -> str:
@@ -100,6 +111,8 @@ def coefficients(sheet: Sheet, report: Report, say: Words) -> None:
     values = np.array([[c.standardized, c.standardized_low, c.standardized_high] for c in shown], float)
     names = [shorten(labels.term(row, data.specs), 0.36 * sheet.width, SMALL) for row in rows]
     title = say("coefficients_linear" if data.family == "linear" else "coefficients_classes")
+    if report.explained.log_target:
+        title = say("coefficients_log", target=data.target)
     several = data.family == "multinomial"
     start = widest(names)
     pitch = (sheet.width - start) / len(outcomes)

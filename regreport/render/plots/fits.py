@@ -1,12 +1,15 @@
 """What the model predicts."""
 
+import numpy as np
+
 from regreport.records.plots import Panel
 from regreport.render.plots import marks
 from regreport.render.plots.axis import shares, span
 from regreport.render.plots.catalogue import MOST_PANELS
 from regreport.render.plots.layout import Entry, chart, key, small_multiples
 from regreport.render.plots.sheet import Sheet
-from regreport.render.plots.style import ACCENT, tint
+from regreport.render.plots.style import ACCENT, TINY, class_colour, tint
+from regreport.render.plots.tags import tag
 from regreport.render.plots.words import Words
 from regreport.report import Report
 
@@ -49,15 +52,18 @@ def effect_panels(sheet: Sheet, report: Report, say: Words) -> None:
     data, model = report.data, report.explained
     panels = model.effect_panels[:MOST_PANELS]
     heights = [marks.ys_of(panel) for panel in panels]
-    notes = []
     if data.family == "linear":
         y = span(*heights, title=say("predicted", target=data.target))
     elif data.family == "logistic":
         y = span(*heights, [0], title=say("chance", outcome=say.outcome(data)), style="percent")
     else:
         y = span(*heights, [0], title=say("chance_of_class"), style="percent")
-        outcomes = {effect.column: effect.outcome or "" for effect in model.effects}
-        notes = [outcomes.get(panel.name, "") for panel in panels]
-    charts = small_multiples(sheet, [marks.x_axis(panel, panel.name) for panel in panels], y, notes)
+    outcomes = {effect.column: effect.outcome for effect in model.effects if data.family == "multinomial"}
+    charts = small_multiples(sheet, [marks.x_axis(panel, panel.name) for panel in panels], y)
     for on, panel in zip(charts, panels, strict=True):
-        marks.contents(on, panel)
+        outcome = outcomes.get(panel.name)
+        colour = class_colour(data.classes.index(outcome)) if outcome else ACCENT
+        marks.contents(on, panel, colour)
+        if outcome:
+            corners = [on.x.low, on.x.high] * 2, np.repeat(np.linspace(y.high, y.low, 11)[[1, -2]], 2)
+            tag(sheet, on, outcome, *corners, colour, TINY)

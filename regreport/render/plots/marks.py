@@ -6,9 +6,9 @@ import numpy as np
 
 from regreport.records.plots import Curve, Panel
 from regreport.render.plots.axis import Axis, Style, floats, levels, span
-from regreport.render.plots.layout import tag
 from regreport.render.plots.sheet import Chart, Layer, Sheet, outlines
 from regreport.render.plots.style import ACCENT, DASHED, GRID, MUTED, SECOND, TINY, WHITE
+from regreport.render.plots.tags import tag
 
 MOST_NAMED_LEVELS = 5  # past this many, a small panel sorts its levels by value
 
@@ -89,22 +89,31 @@ def x_axis(panel: Panel, title: str) -> Axis:
     if panel.groups:
         return levels([panel.groups.levels[i] for i in _level_order(panel)], title)
     values = floats(xs_of(panel))
-    style: Style = "whole" if panel.x and np.all(floats(panel.x) % 1 == 0) else "number"
-    return span(values, title=title, style=style)
+    style: Style = "whole" if np.all(floats(panel.x or values) % 1 == 0) else "number"
+    return span(values, title=title, style=style, pad=0.4 if _two_values(panel) else 0.05)
 
 
-def contents(on: Chart, panel: Panel) -> None:
+def _two_values(panel: Panel) -> bool:
+    """A column with two values has nothing between them for a band to describe."""
+    return panel.curve is not None and len(panel.curve.x) == len(panel.curve.low) == 2
+
+
+def contents(on: Chart, panel: Panel, colour: str = ACCENT) -> None:
     """Whatever the panel holds, on an axis from `x_axis`."""
     if not panel.groups:
         cloud(on, panel.x, panel.y)
-        curve(on, panel.curve)
+        if panel.curve and _two_values(panel):
+            whiskers(on, panel.curve.x, panel.curve.low, panel.curve.high, colour, 1.2)
+            on.dots(panel.curve.x, panel.curve.y, colour)
+        else:
+            curve(on, panel.curve, colour)
         return
     order, groups = _level_order(panel), panel.groups
     slots = np.arange(len(order))
     slot = on.box.width / max(len(order), 1)
     if groups.low and groups.high:
-        whiskers(on, slots, floats(groups.low)[order], floats(groups.high)[order], size=min(1.2, slot / 4))
-    on.dots(slots, floats(groups.middle)[order], size=round(float(np.clip(slot * 0.7, 1.5, 4)), 1))
+        whiskers(on, slots, floats(groups.low)[order], floats(groups.high)[order], colour, min(1.2, slot / 4))
+    on.dots(slots, floats(groups.middle)[order], colour, round(float(np.clip(slot * 0.7, 1.5, 4)), 1))
 
 
 def _level_order(panel: Panel) -> list[int]:

@@ -5,9 +5,10 @@ import numpy as np
 from regreport.render import numbers
 from regreport.render.plots import marks
 from regreport.render.plots.axis import Axis, floats, levels, span
+from regreport.render.plots.catalogue import candidate_rows, error_measure
 from regreport.render.plots.layout import Entry, chart, key, widest
 from regreport.render.plots.lettering import shorten
-from regreport.render.plots.sheet import RIGHT, Label, Sheet
+from regreport.render.plots.sheet import RIGHT, Chart, Label, Sheet
 from regreport.render.plots.style import ACCENT, INK, MUTED, SECOND, SMALL
 from regreport.render.plots.words import Words
 from regreport.report import Report
@@ -30,7 +31,8 @@ def criterion_by_size(sheet: Sheet, report: Report, say: Words) -> None:
             size = int(counts[np.nanargmin(values)])
             entries.append(Entry(say("lowest_at", criterion=say(name), size=size), "line", colour))
     known = np.concatenate([[0], *(gap[np.isfinite(gap)] for gap in gaps.values())])
-    ceiling = max([30.0, *(1.5 * gap[np.isfinite(gap)][-1] for gap in gaps.values())])
+    # Poor models can be thousands behind. They run off the top, but each criterion's best four stay in view.
+    ceiling = max([30.0, *(1.2 * np.sort(gap[np.isfinite(gap)])[:4].max() for gap in gaps.values())])
     y = span([0, min(known.max(), ceiling)], title=say("criterion"), pad=0.06)
     on = chart(sheet, span(counts, title=say("terms"), style="whole"), y, key(sheet, entries))
     for colour, gap in gaps.items():
@@ -42,11 +44,10 @@ def criterion_by_size(sheet: Sheet, report: Report, say: Words) -> None:
 
 
 def candidates(sheet: Sheet, report: Report, say: Words) -> None:
-    measure = "log_loss" if report.data.classes else "rmse"
-    errors = {name: floats(c.cv.get(measure))[0] for name, c in report.candidates.items()}
-    names = sorted(errors, key=lambda name: np.nan_to_num(errors[name], nan=np.inf))
+    measure, rows = error_measure(report), candidate_rows(report)
+    names = [row[0] for row in rows]
     shown = [report.candidates[name] for name in names]
-    held_out, spread = floats([errors[name] for name in names]), floats([c.cv_se for c in shown])
+    held_out, spread = floats([c.cv.get(measure) for c in shown]), floats([c.cv_se for c in shown])
     apparent = floats([c.apparent.get(measure) for c in shown])
     limit = FAR_WORSE * np.fmax(floats(report.validation.baseline.get(measure))[0], held_out[0])
     near = ~(held_out > limit)
@@ -57,11 +58,15 @@ def candidates(sheet: Sheet, report: Report, say: Words) -> None:
         title=say("lower_is_better", error=error_title(report, say)),
     )
     entries = [Entry(say("apparent"), "ring", MUTED), Entry(say("held_out_se"), "dots", ACCENT)]
-    notes = [_standing(name, report, say) for name in names]
-    values = [numbers.num(error, 4) for error in held_out]
+    notes = [_standing(row, report, say) for row in rows]
+    decimals = len(numbers.num(held_out[0], 4).partition(".")[2])
+    plain = near & (held_out < 1e9) & (held_out[0] >= 1e-4)
+    values = [
+        numbers.fixed(e, decimals) if p else numbers.num(e) for e, p in zip(held_out, plain, strict=True)
+    ]
     note_at = sheet.width - 1 - widest(notes, bold=True)
     cell = key(sheet, entries)._replace(right=note_at - 10 - widest(values, bold=True))
-    on = chart(sheet, x, levels([say.candidate(name) for name in names], downward=True), cell)
+    on = chart(sheet, x, levels([_row_name(row, say) for row in rows], downward=True), cell)
     marks.row_guides(on, len(names))
     marks.rule(on, x=held_out[0])
     marks.ring(on, apparent, np.arange(len(names)), MUTED, 4.4)
@@ -78,19 +83,24 @@ def candidates(sheet: Sheet, report: Report, say: Words) -> None:
         sheet.labels.append(Label(notes[row], note_at, y, colour=colour, bold=chosen))
 
 
-def _standing(name: str, report: Report, say: Words) -> str:
-    if name == report.recommended:
+def _row_name(names: list[str], say: Words) -> str:
+    first = say.candidate(names[0])
+    return say("and_others", candidate=first, count=len(names) - 1) if len(names) > 1 else first
+
+
+def _standing(names: list[str], report: Report, say: Words) -> str:
+    if report.recommended in names:
         word = "recommended"
-    elif name == report.validation.best:
+    elif report.validation.best in names:
         word = "best"
-    elif report.candidates[name].tied:
+    elif report.candidates[names[0]].tied:
         word = "tied"
     else:
         return ""
     return shorten(say(word), 90, SMALL, bold=True)
 
 
-def _arrow(on: marks.Chart, x: Axis, row: int) -> None:
+def _arrow(on: Chart, x: Axis, row: int) -> None:
     """Points off the chart's right edge."""
     back = x.high - 6 * (x.high - x.low) / on.box.width
     on.area([back, x.high, back], [row - 0.3, row, row + 0.3], MUTED)

@@ -7,9 +7,10 @@ from regreport.render import labels, numbers
 from regreport.render.plots import marks
 from regreport.render.plots.axis import Axis, floats, levels, span
 from regreport.render.plots.catalogue import check_panels, inflation, residual_panels
-from regreport.render.plots.layout import chart, small_multiples, tag
+from regreport.render.plots.layout import chart, small_multiples
 from regreport.render.plots.sheet import Chart, Label, Sheet, outlines
 from regreport.render.plots.style import ACCENT, DASHED, MUTED, SECOND, TINY
+from regreport.render.plots.tags import tag
 from regreport.render.plots.words import Words
 from regreport.report import Report
 

@@ -106,7 +106,7 @@ class Chart:
 
     def place(self, x: Any, y: Any) -> tuple[Floats, Floats]:
         """From the data's units to the sheet. Renderers misdraw what lies absurdly far outside."""
-        across, up = np.clip(self.x.share(x), -50, 50), np.clip(self.y.share(y), -50, 50)
+        across, up = self.x.share(x).clip(-50, 50), self.y.share(y).clip(-50, 50)
         return self.box.left + across * self.box.width, self.box.bottom + up * self.box.height
 
     def at(self, x: float | None, y: float | None) -> tuple[float, float]:
@@ -131,11 +131,11 @@ class Chart:
 
     def tick_labels(self) -> Iterator[Label]:
         size = self.tick_size
-        for value, text in self.x.ticks.items():
-            x = self.at(value, None)[0]
+        across, up = self.place(list(self.x.ticks), list(self.y.ticks))
+        for x, text in zip(across.tolist(), self.x.ticks.values(), strict=True):
             yield Label(text, x, self.box.bottom - 3 - size / 2, CENTRE, size, tick_colour(self.x))
-        for value, text in self.y.ticks.items():
-            yield Label(text, self.box.left - 3, self.at(None, value)[1], RIGHT, size, tick_colour(self.y))
+        for y, text in zip(up.tolist(), self.y.ticks.values(), strict=True):
+            yield Label(text, self.box.left - 3, y, RIGHT, size, tick_colour(self.y))
 
     def backdrop(self) -> Iterator[Layer]:
         """Grid lines at the numbered ticks, and the frame."""

@@ -70,9 +70,7 @@ def _add_axes(figure: Figure, sheet: Sheet, chart: Chart) -> None:
     axes.set(xlim=x_ends, ylim=y_ends)
     for layer in chart.layers:
         if len(layer.points()):
-            artist = _artist(layer)
-            axes.add_line(artist) if isinstance(artist, Line2D) else axes.add_artist(artist)
-            artist.set_zorder(2)  # one level for all keeps the order in which they were added
+            axes.add_artist(_artist(layer)).set_zorder(2)  # one level for all keeps their order
 
 
 def _artist(layer: Layer) -> Artist:

@@ -9,11 +9,12 @@ from regreport.records.comparison import Tuning
 from regreport.render import labels
 from regreport.render.plots import marks
 from regreport.render.plots.axis import Axis, floats, span
-from regreport.render.plots.catalogue import gradient_descent, tunings
-from regreport.render.plots.layout import Entry, chart, key, margin_labels, widest
-from regreport.render.plots.ranking import error_title
+from regreport.render.plots.catalogue import error_measure, gradient_descent, tunings
+from regreport.render.plots.layout import Entry, chart, key, widest
+from regreport.render.plots.ranking import FAR_WORSE, error_title
 from regreport.render.plots.sheet import Chart, Sheet
 from regreport.render.plots.style import ACCENT, DASHED, FRAME, OKABE_ITO, SECOND, TINY
+from regreport.render.plots.tags import margin_labels
 from regreport.render.plots.words import Words
 from regreport.report import Report
 
@@ -30,7 +31,7 @@ def _penalty_axis(name: str, tuning: Tuning, say: Words) -> Axis:
 def _path(name: str, sheet: Sheet, report: Report, say: Words) -> None:
     tuning = tunings(report)[name]
     paths = {label: floats(path) for label, path in tuning.paths.items()}
-    chosen, freest = np.argmin(np.abs(floats(tuning.values) - tuning.chosen)), np.argmin(tuning.values)
+    chosen, freest = _chosen(tuning), np.argmin(tuning.values)
     ranked = sorted(paths, key=lambda label: tuple(-np.nan_to_num(np.abs(paths[label][[chosen, freest]]))))
     named = {label: labels.term(label, report.data.specs) for label in ranked[:NAMED_PATHS]}
     x = _penalty_axis(name, tuning, say)
@@ -65,21 +66,19 @@ def components_error(sheet: Sheet, report: Report, say: Words) -> None:
     x = span(*(tuning.values for tuning in shown.values()), title=say("components"), style="whole")
     on = chart(sheet, x, _error_axis(list(shown.values()), report, say, training=False), key(sheet, entries))
     for tuning, colour in zip(shown.values(), COLOURS, strict=False):
-        _held_out(on, tuning, colour)
+        _held_out(on, tuning, colour, banded=False)  # two bands would hide each other
 
 
 def explained_variance(sheet: Sheet, report: Report, say: Words) -> None:
     coloured = zip(tunings(report, "components").items(), COLOURS, strict=False)
     shown = [(name, tuning, colour) for (name, tuning), colour in coloured if tuning.explained]
     entries = [Entry(say.candidate(name), "line", colour) for name, _, colour in shown]
-    x = span([0, max(len(t.explained) for _, t, _ in shown)], title=say("components"), style="whole")
+    x = span([0, max(t.values[-1] for _, t, _ in shown)], title=say("components"), style="whole")
     y = span([0, 1], title=say("explained"), style="percent")
     on = chart(sheet, x, y, key(sheet, entries))
     for _, tuning, colour in shown:
-        cumulative = [0, *tuning.explained]
-        on.line(range(len(cumulative)), cumulative, colour)
-        if tuning.chosen < len(cumulative):
-            marks.ring(on, tuning.chosen, cumulative[int(tuning.chosen)], colour, 5.5)
+        on.line([0, *tuning.values], [0, *tuning.explained], colour)
+        marks.ring(on, tuning.chosen, tuning.explained[_chosen(tuning)], colour, 5.5)
 
 
 def degree(sheet: Sheet, report: Report, say: Words) -> None:
@@ -107,25 +106,34 @@ def _both_errors(say: Words) -> list[Entry]:
     return [Entry(say("held_out"), "line", ACCENT), Entry(say("training"), "line", ACCENT, DASHED)]
 
 
+def _chosen(tuning: Tuning) -> int:
+    return int(np.argmin(np.abs(floats(tuning.values) - tuning.chosen)))
+
+
 def _bounds(tuning: Tuning) -> tuple[np.ndarray, np.ndarray]:
     errors, spread = floats(tuning.held_out), floats(tuning.held_out_se or None)
     return errors - spread, errors + spread
 
 
 def _error_axis(shown: list[Tuning], report: Report, say: Words, training: bool = True) -> Axis:
-    """Holds the errors up to twice the worst sensible one; a model that overfits wildly runs off the top."""
-    series = [floats(report.validation.baseline.get("log_loss" if report.data.classes else "rmse"))]
-    ceiling = 2 * np.nan_to_num(series.pop()[0], nan=np.inf)
+    """A model that is far worse than guessing runs off the top."""
+    series = []
     for tuning in shown:
         series += [floats(tuning.held_out), *_bounds(tuning), floats(tuning.unsearched_held_out)]
         series += [floats(tuning.training), floats(tuning.unsearched_training)] * training
+    guessing = report.validation.baseline.get(error_measure(report)) or np.inf
     lowest = span(*(tuning.held_out for tuning in shown), pad=0).low
-    values = np.clip(np.concatenate(series), 0, max(min(ceiling, 3 * lowest), 1.2 * lowest, ceiling / 1.9))
+    values = np.clip(np.concatenate(series), 0, FAR_WORSE * max(guessing, lowest))
     return span(values, title=error_title(report, say))
 
 
-def _held_out(on: Chart, tuning: Tuning, colour: str) -> None:
-    marks.band(on, tuning.values, *_bounds(tuning), colour, 0.13)
+def _held_out(on: Chart, tuning: Tuning, colour: str, banded: bool = True) -> None:
+    """The held-out error, with a standard error either side: all along it, or at the chosen value."""
+    low, high = _bounds(tuning)
+    nearest = _chosen(tuning)
+    if banded:
+        marks.band(on, tuning.values, low, high, colour, 0.13)
+    else:
+        marks.whiskers(on, tuning.chosen, low[nearest], high[nearest], colour, 0.8)
     on.line(tuning.values, tuning.held_out, colour)
-    nearest = int(np.argmin(np.abs(floats(tuning.values) - tuning.chosen)))
     marks.ring(on, tuning.chosen, tuning.held_out[nearest], colour, 5.5)
