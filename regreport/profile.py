@@ -8,6 +8,7 @@ from scipy.special import chdtrc, fdtrc
 
 from regreport.arrays import Floats, Ints
 from regreport.checks.bins import VECTOR_WIDTH, bin_codes, commonest, equal_bins, totals
+from regreport.checks.distribution import distribution, quartiles_by_level
 from regreport.data.dataset import Column, Dataset
 from regreport.design.matrix import row_blocks
 from regreport.inference.points import sample_rows
@@ -18,7 +19,6 @@ from regreport.records.profile import ColumnProfile, Profile
 MAX_PANELS = 24
 MAX_CORRELATED = 14
 POINTS = 250
-QUARTERS = np.linspace(0, 1, 5)
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,11 @@ def profile(data: Dataset) -> Profile:
     for name in ranked[:MAX_PANELS]:
         column, one = data.columns[name], described[name]
         if column.levels is not None:
-            panel = _level_panel(column, data.target, target)
+            panel = (
+                _level_shares(column, target)
+                if target.classes
+                else quartiles_by_level(column, data.target.values)
+            )
         elif target.classes:
             panel = _share_panel(column, one, target, sample)
         else:
@@ -73,39 +77,21 @@ def _describe(data: Dataset, column: Column) -> ColumnProfile:
         counts = np.bincount(column.values, minlength=len(column.levels)).tolist()
         blank = dict(zip(column.levels, counts, strict=True)).get(spec.missing_level, 0)  # type: ignore[arg-type]
         return ColumnProfile(column.name, "label", blank, counts=counts)
-    # One sort gives the gaps (which go last), the quartiles and the histogram.
-    known = np.sort(column.values)
-    known = known[: np.searchsorted(known, np.nan)]
-    gaps = len(data) - len(known)
-    if not len(known):
+    (values,) = _without_gaps(column.values)
+    gaps = len(data) - len(values)
+    if not len(values):
         return ColumnProfile(column.name, spec.kind, gaps)
-    quantiles = _quantiles(known, QUARTERS)
-    edges = _histogram_edges(known)
-    counts = np.diff(np.searchsorted(known, edges[:-1]), append=len(known)).tolist()
-    median, span = quantiles[2], quantiles[-1] - quantiles[0] or 1.0
-    known -= median
-    known /= span  # so that squaring cannot overflow
-    shift = float(known.mean())
-    variance = max(float(known @ known) - len(known) * shift**2, 0.0) / max(len(known) - 1, 1)
-    mean, sd = median + span * shift, span * variance**0.5
-    return ColumnProfile(column.name, spec.kind, gaps, mean, sd, [*quantiles], edges.tolist(), counts)
+    found = distribution(values)
+    return ColumnProfile(
+        column.name, spec.kind, gaps, found.mean, found.sd, [*found.quantiles], found.edges, found.counts
+    )
 
 
-def _quantiles(ordered: Floats, shares: Floats) -> list[float]:
-    """R's default, type 7."""
-    position = shares * (len(ordered) - 1)
-    below, above = ordered[np.floor(position).astype(int)], ordered[np.ceil(position).astype(int)]
-    return (below + position % 1 * (above - below)).tolist()
-
-
-def _histogram_edges(ordered: Floats) -> Floats:
-    low, high = ordered[0], ordered[-1]
-    bins = int(np.clip(len(ordered) ** 0.5, 5, 30))
-    some = ordered[:: len(ordered) // 1000 + 1]
-    if high - low < 1000 and abs(low) < 1e12 and (some % 1 == 0).all():
-        width = np.ceil((high - low + 1) / bins)  # whole numbers: equally many to each bar
-        return low - 0.5 + width * np.arange((high - low) // width + 2)
-    return np.linspace(low, high, bins + 1)
+def _without_gaps(x: Floats, *others: Floats) -> tuple[Floats, ...]:
+    if not np.isnan(x.min()):
+        return x, *others
+    known = ~np.isnan(x)
+    return x[known], *(other[known] for other in others)
 
 
 def _standardised(values: Floats, described: ColumnProfile) -> Floats:
@@ -119,19 +105,19 @@ def _relate_number(column: Column, described: ColumnProfile, target: Target) -> 
     """The straight line, or for classes one line for each class's indicator. Gaps are left out."""
     if not described.sd:
         return described
-    x, y = _standardised(column.values, described), target.events if target.classes == 2 else target.values
-    if described.gaps:
-        known = ~np.isnan(column.values)
-        x, y = x[known], y[known]
+    x, y = column.values, target.events if target.classes == 2 else target.values
+    x, y = _without_gaps(x, y) if described.gaps else (x, y)
     n, df, slope = len(x), 1, None
+    blocks = ((_standardised(x[rows], described), y[rows]) for rows in row_blocks(n, VECTOR_WIDTH))
     if target.classes > 2:
-        counts, sums = totals(y, target.classes, x)
+        counts, sums = np.sum([totals(codes, target.classes, scores) for scores, codes in blocks], axis=0)
         present = counts > 0
         total, df = n - counts @ counts / n, int(present.sum()) - 1
         explained = sums @ sums / (n - 1)
         tested = (sums[present] ** 2 / counts[present]).sum() / (n - 1)  # one-way analysis of variance
     else:
-        total, cross = y @ y - y.sum() ** 2 / n, x @ y
+        squares, plain, cross = np.sum([(b @ b, b.sum(), a @ b) for a, b in blocks], axis=0)
+        total = squares - plain**2 / n
         explained, slope = cross**2 / (n - 1), float(cross / (n - 1) * target.sd / described.sd)
         tested = explained / max(total, 1e-300)
     if total < 1e-12:
@@ -178,8 +164,7 @@ def _strength(described: ColumnProfile, rows: int) -> float:
 def _scatter_panel(column: Column, described: ColumnProfile, target: Column, shown: Ints) -> Panel:
     x, y = column.values, target.values
     if described.gaps:
-        known = ~np.isnan(x)
-        x, y = x[known], y[known]
+        x, y = _without_gaps(x, y)
         shown = sample_rows(len(x), POINTS)
     line = None
     if described.slope is not None:
@@ -191,8 +176,7 @@ def _scatter_panel(column: Column, described: ColumnProfile, target: Column, sho
 def _share_panel(column: Column, described: ColumnProfile, target: Target, sample: Ints) -> Panel:
     x, events = column.values, target.events
     if described.gaps:
-        known = ~np.isnan(x)
-        x, events = x[known], events[known]
+        x, events = _without_gaps(x, events)
         sample = sample_rows(len(x), len(sample))
     if not len(x):
         return Panel(column.name)
@@ -202,17 +186,12 @@ def _share_panel(column: Column, described: ColumnProfile, target: Target, sampl
     return Panel(column.name, curve=Curve((x_sums / counts).tolist(), *_shares(hits, counts)))
 
 
-def _level_panel(column: Column, raw_target: Column, target: Target) -> Panel:
+def _level_shares(column: Column, target: Target) -> Panel:
     levels = column.levels or ()
-    counts, *hits = totals(column.values, len(levels), *([target.events] if target.classes else []))
+    counts, hits = totals(column.values, len(levels), target.events)
     shown = commonest(counts)
-    if target.classes:
-        middle, low, high = _shares(hits[0][shown], counts[shown])
-    else:
-        groups = (np.sort(raw_target.values[column.values == code]) for code in shown)
-        low, middle, high = np.array([_quantiles(group, QUARTERS[1:4]) for group in groups]).T.tolist()
-    names = [levels[code] for code in shown]
-    return Panel(column.name, groups=Groups(names, counts[shown].astype(int).tolist(), middle, low, high))
+    names, sizes = [levels[code] for code in shown], counts[shown].astype(int).tolist()
+    return Panel(column.name, groups=Groups(names, sizes, *_shares(hits[shown], counts[shown])))
 
 
 def _shares(hits: Floats, counts: Floats) -> list:

@@ -63,9 +63,10 @@ def _run(check: CheckFunction, evidence: Evidence) -> Check:
         result = check(evidence)
     except CannotRun as stop:
         return Check("not_judged", stop.reason)
-    if result.verdict == "ok" and check not in DESCRIPTIVE:
-        if evidence.fitted.df_resid < LEAST_DF:
-            return replace(result, verdict="not_judged", reason="too_few_rows")
-        if not evidence.fitted.is_linear and class_counts(evidence.fitted).min() < LEAST_EVENTS:
-            return replace(result, verdict="not_judged", reason="too_few_events")
+    silent = result.verdict == "ok" and check not in DESCRIPTIVE
+    if silent and evidence.fitted.df_resid < LEAST_DF:
+        return replace(result, verdict="not_judged", reason="too_few_rows")
+    few_events = not evidence.fitted.is_linear and class_counts(evidence.fitted).min() < LEAST_EVENTS
+    if few_events and (silent or check is influence):  # of a handful of events, each is influential
+        return replace(result, verdict="not_judged", reason="too_few_events", remedy=None)
     return result

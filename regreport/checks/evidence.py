@@ -44,8 +44,16 @@ class View:
         return np.divide(self.residuals.values, np.sqrt(variances, out=variances), out=variances)
 
     def cooks_distance(self, rows: Ints | slice) -> Floats:
-        leverage = np.minimum(self.survey.leverage[rows], FULL_LEVERAGE)
-        return self.standardised[rows] ** 2 * (leverage / (1 - leverage)) / self.residuals.fitted.design.width
+        # In place, since h / (1 - h) * r ** 2 / k would hold four vectors at once.
+        distance = 1 - np.minimum(self.survey.leverage[rows], FULL_LEVERAGE)
+        np.divide(self.survey.leverage[rows], distance, out=distance)
+        for factor in (
+            self.standardised[rows],
+            self.standardised[rows],
+            1 / self.residuals.fitted.design.width,
+        ):
+            distance *= factor
+        return distance
 
     @cached_property
     def influential(self) -> Ints:

@@ -1,17 +1,14 @@
 """Is the shape right: straight lines, or for classes straight lines in the log-odds?"""
 
-import numpy as np
 
-from regreport.checks.bins import commonest, totals
+from regreport.checks.distribution import quartiles_by_level
 from regreport.checks.evidence import Evidence, View
 from regreport.checks.shape import most_bent, reshaped
 from regreport.checks.verdicts import flagged
-from regreport.data.dataset import Column
 from regreport.design.matrix import transformed
 from regreport.errors import CannotRun
-from regreport.inference.scores import Z95
 from regreport.records.checks import Check, Test
-from regreport.records.plots import Groups, Panel
+from regreport.records.plots import Panel
 
 MAX_PANELS = 12
 PANEL_POINTS = 250
@@ -32,11 +29,12 @@ def linearity(evidence: Evidence) -> Check:
     if evidence.fitted.is_linear and evidence.fitted.design.width > 1:
         plots["residuals_fitted"] = view.against(view.residuals.index)
     bent = [bend.variable.name for bend in departure.bends]
+    left_out = sum(not bend.variable.inside for bend in departure.bends[:1])
     return Check(
         verdict,
         reason,
         tests,
-        size={"share": departure.share, "p_value": departure.p_value} if tests else {},
+        size={"share": departure.share, "p_value": departure.p_value, "left_out": left_out} if tests else {},
         columns=bent,
         remedy=change.remedy if flagged(verdict) and (change := reshaped(evidence)) else None,
         plots=plots,
@@ -55,18 +53,10 @@ def _panels(view: View, bent: list[str]) -> list[Panel]:
         view.against(transformed(columns[v.factor.column].values, v.factor.transform), v.name, PANEL_POINTS)
         for v in numbers[:MAX_PANELS]
     ]
-    # A label's own term makes its mean residuals zero, so it earns a panel only where there is room.
+    if not fitted.is_linear:  # a label's own term makes its mean residuals zero, and a class has no others
+        return panels
     used = dict.fromkeys(part.column for term in fitted.design.terms for part in term.parts)
     labels = [columns[name] for name in used if columns[name].levels is not None]
-    return panels + [_by_level(view, column) for column in labels[: MAX_PANELS - len(panels)]]
-
-
-def _by_level(view: View, column: Column) -> Panel:
-    residuals, levels = view.residuals, column.levels or ()
-    variances = residuals.values**2 if residuals.variances is None else residuals.variances
-    sums = totals(column.values, len(levels), residuals.values, variances)
-    shown = commonest(sums[0])
-    counts, total, variance = sums[:, shown]
-    middle, half = residuals.unit * total / counts, residuals.unit * Z95 * np.sqrt(variance) / counts
-    ranges = middle.tolist(), (middle - half).tolist(), (middle + half).tolist()
-    return Panel(column.name, groups=Groups([levels[i] for i in shown], counts.astype(int).tolist(), *ranges))
+    return panels + [
+        quartiles_by_level(column, fitted.residuals) for column in labels[: MAX_PANELS - len(panels)]
+    ]

@@ -34,8 +34,8 @@ class Check(Struct, frozen=True):
 
     residuals_fitted (linearity): x fitted value, y residual; both on the log scale for a log target.
     `panels` (linearity): x the predictor `name`, y residual, with a curve; for labels only groups, the
-        mean residual with its 95% interval. For classes a residual is the outcome (0 or 1) less its
-        probability, and there are no points.
+        residuals' quartiles. For classes a residual is the outcome (0 or 1) less its probability, and
+        there are neither points nor labels.
     residuals_order (independence): x the row number, or the value of the time column if `name` is set;
         y residual. For classes there are no points.
     scale_location (homoscedasticity): x fitted value, y the root of the absolute standardised residual.

@@ -17,7 +17,7 @@ class ColumnProfile(Struct, frozen=True):
     counts: list[int] = []  # per bin, or per level in the order of the column's spec
     # The one-predictor fit: R², or for classes the share of the class variance explained.
     r2: Number = None
-    slope: Number = None
+    slope: Number = None  # for two classes, in probability per unit
     p_value: Number = None
     # Numeric target: points and fitted line, or quartiles by level. Classes: the share of
     # `Profile.plotted_class` by bin or level. Only the strongest columns of a wide table have one.

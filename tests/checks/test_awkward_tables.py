@@ -1,6 +1,7 @@
 """Whatever the table, the checks and the profile give finite numbers, and words for them."""
 
 import math
+import re
 from types import SimpleNamespace
 
 import msgspec
@@ -68,6 +69,7 @@ def examined(data, terms=None, validate=True):
         parts = (words.title, words.summary, words.expect, words.found, words.consequence, words.remedy)
         text = " ".join(part(name, check, report) for part in parts)
         assert not any(flaw in text for flaw in ("\n", " ,", " . ", "None", " – ", "<b>")), text
+        assert not re.search(r"[.,][A-Za-z<]|[a-z]\.\d", text), text  # a space lost between clauses
     return checks
 
 

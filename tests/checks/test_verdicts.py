@@ -30,6 +30,7 @@ def test_a_curve_is_found_in_a_predictor_that_the_model_left_out(rng):
     columns, y = scenarios.linear(extra=lambda x: x[4] ** 2)(rng, 500)
     check = checked(columns, y, [term("x0"), term("x1")])["linearity"]
     assert (check.columns, check.remedy.columns) == (["x4"], ["x4", "I(x4**2)"])
+    assert check.size["left_out"]
 
 
 def test_a_straight_effect_or_informative_gaps_left_out_are_no_curve(rng):
