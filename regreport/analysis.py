@@ -18,6 +18,7 @@ from regreport.inference.coefficients import coefficient_table, keyed
 from regreport.inference.fitted import fit
 from regreport.inference.model import chosen_design, ordinary_model, penalised_model
 from regreport.profile import profile
+from regreport.records.selection import Subset
 from regreport.report import SCHEMA_VERSION, Report
 from regreport.resampling.compare import compare
 from regreport.resampling.errors import held_out_probabilities
@@ -46,7 +47,8 @@ def _analyse(plan: Plan, settings: Settings, progress: Progress) -> Report:
     whole, table = bench.finals.only(FIRST_SAMPLE), bench.samples.table
     variance = table.responses[0].scale ** 2 if table.responses else 1.0
     searches = describe_searches(bench.whole_searcher, plan.plain.names, variance)
-    by_size, by_size_exact, all_in, complete_cases = [], False, None, None
+    by_size: list[Subset] = []
+    by_size_exact, all_in, complete_cases = False, None, None
     with _optional("best_by_size", not_run):
         by_size, by_size_exact = best_by_size(bench.whole_searcher, plan.plain.names, variance)
 

@@ -28,7 +28,7 @@ def triangular_factor(design: Design, data: Dataset, response: Floats, without: 
     for rows, block in design.blocks(data.columns, len(data)):
         stacked = np.column_stack([block, response[rows]])
         stacked[without[(without >= rows.start) & (without < rows.stop)] - rows.start] = 0
-        triangle = np.linalg.qr(np.vstack([triangle, stacked]), mode="r")
+        triangle = np.asarray(np.linalg.qr(np.vstack([triangle, stacked]), mode="r"))
     return np.vstack([triangle, np.zeros((width - len(triangle), width))])
 
 

@@ -32,7 +32,7 @@ def encode(terms: Sequence[Term], columns: Mapping[str, Column], like: Design | 
         if f.kind == "value" and f.power == 1 and not others
     }
     factors |= {part: _factors(part, columns[part.column]) for part in variables - factors.keys()}
-    present = {frozenset(term.parts) for term in terms} | {frozenset()}
+    present = {frozenset(term.parts) for term in terms} | {frozenset[Part]()}
     products: list[Product] = [()]
     labels, owners = ["Intercept"], [-1]
     flagged: set[str] = set()

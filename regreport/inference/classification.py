@@ -122,9 +122,9 @@ def _boundary(data: Dataset, equation: Equation) -> Map | None:
         for c, grid in zip((first, second), np.meshgrid(*axes), strict=True)
     }
     chances = np.asarray(apply(equation, plane, MAP_GRID**2).probabilities)
-    points = (values[rows].tolist() for values in (first.values, second.values, data.target.values))
+    x, y, codes = (values[rows].tolist() for values in (first.values, second.values, data.target.values))
     grid = chances.T.reshape(-1, MAP_GRID, MAP_GRID).tolist()
-    return Map(first.name, second.name, *points, grid_x=axes[0].tolist(), grid_y=axes[1].tolist(), grid=grid)
+    return Map(first.name, second.name, x, y, codes, axes[0].tolist(), axes[1].tolist(), grid)
 
 
 def _discriminant(bench: Bench) -> Map | None:

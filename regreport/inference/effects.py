@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit, stdtrit
 
-from regreport.arrays import Floats
+from regreport.arrays import Floats, Ints
 from regreport.data.dataset import Column
 from regreport.design.matrix import evaluate
 from regreport.inference.fitted import Fitted
@@ -51,7 +51,7 @@ class Effects:
         effects[:MAIN_EFFECTS] = sorted(effects[:MAIN_EFFECTS], key=lambda effect: -abs(effect.estimate or 0))
         return effects, [self._panel(effect) for effect in effects[:PANELS]]
 
-    def curve(self, column: Column, grid: Floats, outcome: int, extra_variance: float = 0.0) -> Curve:
+    def curve(self, column: Column, grid: Floats | Ints, outcome: int, extra_variance: float = 0.0) -> Curve:
         """With the error variance as `extra_variance`, the band is for single rows."""
         averages = self._averages(column, grid)
         mean = averages.mean[:, outcome]
@@ -70,7 +70,7 @@ class Effects:
         contribution = self._matrix[:, touched] @ self.fitted.weights[:, touched].T
         return float(np.abs(contribution - contribution.mean(axis=0)).mean())
 
-    def _averages(self, column: Column, values: Floats) -> Averages:
+    def _averages(self, column: Column, values: Floats | Ints) -> Averages:
         fitted, count = self.fitted, len(self._rows)
         touched = self._touched.get(column.name, [])
         products = [fitted.design.products[index] for index in touched]
@@ -120,12 +120,15 @@ class Effects:
         elif not column.levels and fitted.is_linear:
             per_unit = float(self._in_units(interval[0] / (values[-1] - values[0])))
         ends = [column.levels[int(v)] if column.levels else float(v) for v in (values[0], values[end])]
+        estimate, low, high = self._in_units(interval).tolist()
         return Effect(
             column.name,
             ends[0],
             ends[1],
             "percent" if fitted.log_target else "target" if fitted.is_linear else "points",
-            *self._in_units(interval).tolist(),
+            estimate,
+            low,
+            high,
             per_unit=per_unit,
             curved=curved,
             turns=turns,
@@ -172,7 +175,7 @@ def _grid(column: Column, tail: float, points: int) -> Floats:
     return np.linspace(min(low, start), max(high, end), points)
 
 
-def _common_levels(column: Column) -> Floats:
+def _common_levels(column: Column) -> Ints:
     """The most common first; of two levels, the reference, as in the coefficient table."""
     counts = np.bincount(column.values)
     if len(counts) == 2:

@@ -53,7 +53,7 @@ def separation_findings(whole: Samples, suspects: list[Fitted]) -> list[Finding]
     alone, _ = fits(singles)
     complete = fits(inside[None])[1][0]
     if alone.any():
-        inside = singles[alone].any(axis=0)
+        inside[inside] = alone
     else:
         for single in singles[::-1]:
             if fits((inside & ~single)[None])[0][0]:

@@ -12,9 +12,9 @@ from regreport.search.rules import misfit
 def goodness(fitted: Fitted, all_in_variance: float | None) -> dict[str, Number]:
     """`all_in_variance` is the error variance that Cp is measured against."""
     rows, size = fitted.rows, fitted.weights.size
-    slopes, deviance = size - len(fitted.weights), np.float64(fitted.deviance)
+    slopes, deviance = size - len(fitted.weights), np.array(fitted.deviance)
     with np.errstate(divide="ignore", invalid="ignore"):  # a perfect fit, or no slopes: undefined is null
-        badness = misfit(deviance, np.float64(rows), fitted.is_linear)
+        badness = misfit(deviance, np.array(float(rows)), fitted.is_linear)
         if fitted.is_linear:
             total = fitted.response.var() * rows if slopes else deviance
             f_statistic = (total - deviance) / slopes / fitted.scale if slopes else np.nan

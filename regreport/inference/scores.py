@@ -76,7 +76,7 @@ def calibration_bins(events: Bools, chances: Floats) -> Panel:
 
 
 def calibration_slope(events: Bools, chances: Floats) -> tuple[Number, Number]:
-    """The slope of the outcome on the forecast log-odds, with its standard error. Under 1 is overconfident."""
+    """The slope of the outcome on the forecast log-odds, and its standard error. Under 1 overstates."""
     log_odds = logit(np.clip(chances, 1e-9, 1 - 1e-9))
     if log_odds.std() < 0.05:
         return None, None

@@ -26,7 +26,8 @@ def firth(matrix: Floats, outcomes: Floats, weights: Floats, tolerance: float = 
     outputs, width = len(outcomes), x.shape[1]
 
     beta = accepted = np.zeros((outputs, width))
-    highest, inverse, last = -np.inf, np.eye(beta.size), np.zeros(beta.size)
+    highest, last = -np.inf, np.zeros(beta.size)
+    inverse: Floats = np.eye(beta.size)
     for _ in range(MAX_ITERATIONS):
         log_odds = beta @ x.T
         chance, normaliser = softmax(log_odds)

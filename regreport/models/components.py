@@ -58,7 +58,7 @@ def _on_components(bench: Bench, find: Callable[[Floats, Floats, int], Floats], 
     samples, finals, outputs = bench.samples, bench.finals, bench.outputs
     most = int(max(1, min(limit, samples.width - 1, samples.loss.rows.min() - 2)))
     steps = MAX_COUNTS if samples.table.responses else MAX_COUNTS_FOR_CLASSES
-    spaced = np.linspace(1, most**0.5, steps) ** 2 if most > steps else np.arange(1, most + 1)
+    spaced = np.linspace(1, most**0.5, steps) ** 2 if most > steps else np.arange(1.0, most + 1)
     counts = np.unique(spaced.round())
     directions = find(*bench.standard_moments, most)
     columns = np.concatenate([bench.basis[:, :, :1], bench.basis[:, :, 1:] @ directions], axis=2)

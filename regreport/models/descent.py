@@ -51,7 +51,7 @@ def gradient_descent(bench: Bench) -> Fit:
 
     diverged = bool(not size < BLOWN_UP or rate * steepest > 2)
     exact = np.linalg.lstsq(covariance[0] + penalty * np.eye(width), cross[0])[0]
-    distance = float(np.linalg.norm(answer[0] - exact) / max(np.linalg.norm(exact), 1e-12))
+    distance = float(np.linalg.norm(answer[0] - exact) / max(float(np.linalg.norm(exact)), 1e-12))
     record = Descent(rate, diverged, list(curve), list(curve.values()), distance, penalty)
     standard = np.column_stack([means, np.zeros_like(answer) if diverged else answer])
     working = times(bench.basis[:count], standard)[:, None]

@@ -138,7 +138,7 @@ class Table:
             matrix, targets = self.design.matrix(self.data.columns, rows, len(rows)), self.targets(rows)
             counts = np.bincount(stretch)
             for unit, end in zip(np.flatnonzero(counts), counts.cumsum()[counts > 0], strict=True):
-                yield unit, matrix[end - counts[unit] : end], targets[:, end - counts[unit] : end]
+                yield int(unit), matrix[end - counts[unit] : end], targets[:, end - counts[unit] : end]
 
     @cached_property
     def _blocks(self) -> Floats:

@@ -32,7 +32,7 @@ def stepwise(scorer: Scorer, direction: str, rule: Rule) -> tuple[Bools, list[Ta
         room = moves.rank + moves.df < moves.rows  # leave one degree of freedom for the error
         score = np.where(allowed & (inside | room), rule.score(moves), np.inf)
         if direction == "bidirectional":
-            must_drop = (inside & (score < 0)).any(axis=1) & rule.drops_first
+            must_drop = np.logical_and((inside & (score < 0)).any(axis=1), rule.drops_first)
             for index in np.flatnonzero(~must_drop).tolist():
                 state = (int(samples[index]), inside[index].tobytes())
                 must_drop[index] = state in grown
