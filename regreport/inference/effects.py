@@ -84,6 +84,7 @@ class Effects:
         weights = fitted.weights[:, touched].T
         linear = self._linear - self._matrix[:, touched] @ weights + own @ weights  # (values, rows, outputs)
 
+        slopes: Floats
         if fitted.is_linear:
             predicted, slopes = linear, np.ones((len(values), 1, 1, count))
         else:
@@ -109,7 +110,10 @@ class Effects:
             else -1
         )
         outcome = int(np.abs(change[end]).argmax()) if change.shape[1] > 2 else -1
-        interval = change[end, outcome] + self.critical * se[end, outcome] * np.array([0, -1, 1])
+        size, sides = change[end, outcome], self.critical * se[end, outcome] * np.array([0, -1, 1])
+        interval = size + sides
+        if not fitted.is_linear:  # a change in probability lies between -1 and 1
+            interval = interval.clip(-1, 1)
 
         factors = [f for index in self._touched[column.name] for f in fitted.design.products[index]]
         curved = any(f.column == column.name and (f.power > 1 or f.transform != "none") for f in factors)
@@ -170,7 +174,10 @@ def _contrast(column: Column) -> Floats:
 
 
 def _grid(column: Column, tail: float, points: int) -> Floats:
-    low, high = np.quantile(_known(column), [tail, 1 - tail])
+    known = _known(column)
+    if np.isin(known, [known.min(), known.max()]).all():
+        return _contrast(column)
+    low, high = np.quantile(known, [tail, 1 - tail])
     start, end = _contrast(column)
     return np.linspace(min(low, start), max(high, end), points)
 

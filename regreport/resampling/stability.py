@@ -39,7 +39,7 @@ def stability(
     shares = np.concatenate([inside for _, inside in repeat(base, halves, search, fit.degree)]).mean(axis=0)
 
     draws = rng.multinomial(units, np.full(units, 1 / units), count).astype(float)
-    working = np.zeros((count, table.outputs, table.design.width))
+    working: Floats = np.zeros((count, table.outputs, table.design.width))
     working[:, :, : base.width] = np.concatenate(
         [batch.coefficients(inside, exact=False) for batch, inside in repeat(base, draws, search, fit.degree)]
     )
