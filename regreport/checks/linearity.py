@@ -1,6 +1,5 @@
 """Is the shape right: straight lines, or for classes straight lines in the log-odds?"""
 
-
 from regreport.checks.distribution import quartiles_by_level
 from regreport.checks.evidence import Evidence, View
 from regreport.checks.shape import most_bent, reshaped

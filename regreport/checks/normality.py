@@ -25,6 +25,8 @@ HEAVY_TAILS = Limits(1.5, 7.0)  # excess kurtosis
 SHORT_TAILS = Limits(1.4, np.inf)  # flatter than a uniform distribution: two humps
 ENVELOPE_POINTS = 60
 MAX_OUTLIERS = 5
+MANY_ROWS = 100
+TAIL_SLACK = 0.01
 
 
 class Shape(NamedTuple):
@@ -61,6 +63,9 @@ def normality(evidence: Evidence) -> Check:
     ordered = np.sort(view.standardised)
     below, above = np.searchsorted(ordered, -Z95) / n, 1 - np.searchsorted(ordered, Z95) / n
     size = shape._asdict() | {"below": float(below), "above": float(above), "p_value": p_value}
+    range_holds = max(abs(below - 0.025), abs(above - 0.025)) < TAIL_SLACK
+    if verdict == "problem" and reason == "heavy_tails" and n >= MANY_ROWS and range_holds:
+        verdict = "caution"  # no interval that the report gives is wrong
     remedy = None
     if flagged(verdict):
         remedy = _refit_remedy(evidence, view, shape) or _quantile_remedy(ordered, view.residuals.unit)

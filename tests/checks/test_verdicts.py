@@ -91,6 +91,12 @@ def test_many_rows_make_a_trifle_significant_but_not_a_problem(rng):
     assert all(panel.sampled and len(panel.x) <= 501 for panel in panels)
 
 
+def test_heavy_tails_are_only_a_caution_while_the_usual_range_holds(rng):
+    x = rng.normal(size=20_000)
+    check = checked({"x": x}, x + rng.standard_t(3, 20_000))["normality"]
+    assert check.size["kurtosis"] > 7 and (check.verdict, check.reason) == ("caution", "heavy_tails")
+
+
 def test_fifteen_rows_cannot_tell(rng):
     checks = checked(*scenarios.one_predictor(rng, 15))
     for name in ("linearity", "independence", "homoscedasticity", "normality"):
