@@ -28,7 +28,8 @@ def newey_west(fitted: Fitted, order: Ints | None, lag: int) -> Floats:
 
     It equals the mean square of the scores' moving sums over lag + 1 rows, which costs the same at any lag.
     """
-    meat, recent = np.zeros_like(fitted.root), np.zeros((len(fitted.root), lag + 1))
+    meat = np.zeros_like(fitted.root)
+    recent: np.ndarray = np.zeros((len(fitted.root), lag + 1))
     for running in _running_scores(fitted, order):
         running = np.hstack([recent, running])
         moving, recent = running[:, lag + 1 :] - running[:, : -lag - 1], running[:, -lag - 1 :]
