@@ -14,6 +14,8 @@ from regreport.arrays import Bools, Floats, Ints
 
 Cells: TypeAlias = pa.ChunkedArray
 EXACT_INTEGERS = 2**53
+# Near enough to all letters, for a character class. \pL takes milliseconds to compile, on every call.
+LETTERS = r"a-zA-Z\x{aa}-\x{2af}\x{370}-\x{1fff}\x{3040}-\x{d7af}"
 PLAIN_GAPS = ("", "NA", "NaN", "nan")  # what programs write for a gap; too usual for a line in the ledger
 
 
@@ -71,6 +73,13 @@ def blank(cells: Cells) -> Bools:
     if is_text(cells):
         return among(pc.utf8_trim_whitespace(as_text(cells)), PLAIN_GAPS)
     return mask(pc.is_null(cells, nan_is_null=True))
+
+
+def equal(cells: Cells, text: str) -> Bools:
+    """Which cells hold this text. A number equals no text, and a gap equals the empty one."""
+    if not is_text(cells):
+        return blank(cells) & (not text.strip())
+    return among(pc.utf8_trim_whitespace(as_text(cells)), [text.strip()])
 
 
 def rewrite(texts: pa.Array, pattern: str, change: Callable[[str], str]) -> pa.Array:

@@ -21,8 +21,9 @@ _SLASHED_DATE = re.compile(r"\s*\d\d?[-/]\d\d?[-/]\d\d")
 @dataclass(frozen=True)
 class Conventions:
     sample: Sequence[Sequence[str]]  # the first cells of each column
-    sep: str | None
     settings: Settings
+    sep: str | None = None  # None unless the file is delimited text
+    bare_na: bool = False  # the file quotes its labels and leaves NA unquoted, as R does for a gap
 
     @cached_property
     def decimal(self) -> str | None:

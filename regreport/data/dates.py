@@ -32,7 +32,11 @@ _CLOCK = r"(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))? ?(
 _ZONE = r" ?(?:z|utc|gmt)?(?P<zone>[-+]\d\d(?::?\d\d)?)?"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 _YEAR, _SHORT_YEAR = r"(?P<year>\d{4})", r"(?P<year>\d{4}|\d\d)"
-_DAY, _MONTH, _NAME = r"(?P<day>\d{1,2})(?:st|nd|rd|th|\.)?", r"(?P<month>\d{1,2})", r"(?P<name>\pL{3,10})\.?"
+_DAY, _MONTH, _NAME = (
+    r"(?P<day>\d{1,2})(?:st|nd|rd|th|\.)?",
+    r"(?P<month>\d{1,2})",
+    r"(?P<name>[a-zäéû]{3,10})\.?",
+)
 # `first` and `middle` are the day and the month, in an order that the text does not give.
 _SPELLINGS = (
     rf"{_YEAR}(?:[-/]|\. ?){_MONTH}(?:[-/]|\. ?){_DAY}",
@@ -49,7 +53,7 @@ _SPELLINGS = (
     rf"{_YEAR}[- ]?q(?P<quarter>[1-4])",
     rf"q(?P<quarter>[1-4])[-/ ]?{_YEAR}",
 )
-_MAY_BE_DATE = r"\d\d\D.*\d|\d\D.*\d\d|\pL{3}\D+\d\d"
+_MAY_BE_DATE = r"\d\d\D.*\d|\d\D.*\d\d|[a-zäéû]{3}\D+\d\d"
 SERIAL_DAYS = (25569, 54789)  # 1970 to 2050
 CENTURY_PIVOT = 69  # as POSIX has it, 68 is 2068 and 69 is 1969
 

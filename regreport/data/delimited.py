@@ -53,7 +53,7 @@ def read_head(text: str, settings: Settings) -> Head:
     if sep != ",":
         told = Decision("read", "separator", values=[_SEP_NAMES.get(sep, sep), sep], option="--sep")
         layout = replace(layout, ledger=[told, *layout.ledger])
-    conventions = Conventions(sample_of(rows, layout), sep, settings)
+    conventions = Conventions(sample_of(rows, layout), settings, sep, _has_bare_na(text[: offsets[-1]], sep))
     return Head(rows, layout, conventions, sep, padded, offsets[layout.start], records)
 
 
@@ -93,6 +93,11 @@ def _records(lines: Iterator[str], sep: str, padded: bool) -> Iterator[Row]:
             number += 1
     except csv.Error:
         raise cell_too_long(f"row {number}") from None
+
+
+def _has_bare_na(text: str, sep: str) -> bool:
+    quotes_labels = text.startswith('"') and text.count('"') >= 2 * text.count("\n") and '"NA"' not in text
+    return quotes_labels and any(f"{sep}NA{end}" in text for end in (sep, "\n", "\r"))
 
 
 def _with_row_names(layout: Layout, rows: list[Row]) -> Layout:

@@ -11,7 +11,7 @@ EXCEL_ERRORS = "#N/A #DIV/0! #VALUE! #REF! #NAME? #NUM! #NULL! #SPILL! #CALC! #N
 _PROGRAMS = r"N/A n/a N/a n.a. N.A. <NA> NaN nan NaT NULL null \N"
 # Case matters among labels: Na is an element and Nan is a name.
 _NEVER_LABELS = ("", *EXCEL_ERRORS.split(), *_PROGRAMS.split())
-_MARKS = ("-", "--", "---", "–", "—", "−", ".", "..", "...", "…", "?", "??", "_")
+_MARKS = ("-", "--", "---", "–", "—", "−", ".", "..", "...", "…", "?", "??", "_", "*")
 _WORDS = (
     "na nd n.d. n/d n.a k.a. none nil missing unknown blank (blank) (null) (missing) #na -nan 缺失 未知 無 无"
 )
@@ -26,7 +26,7 @@ def gaps_among_numbers(texts: pa.Array, also: tuple[str, ...]) -> Bools:
 
 def gaps_among_labels(texts: pa.Array, counts: Ints, conventions: Conventions, is_target: bool) -> Bools:
     gaps = given_gaps(texts, conventions.settings.na) | among(texts, _NEVER_LABELS)
-    if not matches(texts, r"^\++$").any():  # beside a +, a - is a result
+    if not matches(texts, r"^(\++|\*\*+)$").any():  # beside + a - is a result, and beside ** a * is a rating
         gaps |= among(texts, _MARKS)
     for spelling in ("NA", "na"):
         doubtful = among(texts, [spelling]) & ~gaps
@@ -48,7 +48,7 @@ def given_gaps(texts: pa.Array, words: tuple[str, ...]) -> Bools:
 
 def _na_is_gap(spelling: str, peers: pa.Array, file: Conventions, is_target: bool, is_rare: bool) -> bool:
     """NA is R's gap, but it is also North America and Namibia."""
-    if among(pc.utf8_lower(peers), _TWO_WAY).all():
+    if file.bare_na or among(pc.utf8_lower(peers), _TWO_WAY).all():
         return True
     if matches(peers, "^[A-Z]{2,5}$" if spelling == "NA" else "^[a-z]{2}$").all():
         return False

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from msgspec.structs import replace
 
 from regreport.arrays import Bools, Ints
-from regreport.data.cells import PLAIN_GAPS, among, number_text, rewrite
+from regreport.data.cells import LETTERS, PLAIN_GAPS, among, number_text, rewrite
 from regreport.data.conventions import Conventions
 from regreport.data.dataset import Column
 from regreport.data.gaps import gaps_among_labels, given_gaps
@@ -30,7 +30,7 @@ def tidy(texts: pa.Array) -> pa.Array:
 def fold(texts: pa.Array) -> pa.Array:
     """What typists vary without meaning to: case, full-width letters and a final full stop."""
     narrow = rewrite(texts, r"[\x{ff00}-\x{ffef}]", partial(unicodedata.normalize, "NFKC"))
-    return pc.replace_substring_regex(pc.utf8_lower(narrow), r"(\pL)\.$", r"\1")
+    return pc.replace_substring_regex(pc.utf8_lower(narrow), rf"([{LETTERS}])\.$", r"\1")
 
 
 def as_labels(column: Texts, file: Conventions, is_target: bool, as_written: bool) -> Variable:

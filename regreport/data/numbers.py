@@ -8,14 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from regreport.arrays import Bools, Floats
-from regreport.data.cells import PLAIN_GAPS, Cells, as_text, floats, mask, matches, rewrite
+from regreport.data.cells import LETTERS, PLAIN_GAPS, Cells, as_text, floats, mask, matches, rewrite
 
 _CODES = "USD|EUR|GBP|JPY|CNY|RMB|TWD|NTD|HKD|KRW|CHF|CAD|AUD|NZD|SGD|INR|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR"
 CURRENCY = rf"[A-Z]{{0,2}}\p{{Sc}}|{_CODES}|kr\.?|Rs\.?|Fr\.|zł|Kč|[元円원]"
 _DECORATED = (
     rf"^(?P<lead>[-+( ]*)(?P<before>{CURRENCY}|%)?(?P<inner>[-+( ]*)"
     r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?[.,]?)(?P<exponent>[eE][-+]?[0-9]+)?"
-    rf"(?P<shut>\)?) *(?P<after>{CURRENCY}|%|[\pL°][\pL/]{{0,7}}[23]?)?(?P<tail> *[-)]?)$"
+    rf"(?P<shut>\)?) *(?P<after>{CURRENCY}|%|[{LETTERS}][{LETTERS}/]{{0,7}}[23]?)?(?P<tail> *[-)]?)$"
 )
 _INFINITE = r"(?i)^[-+]?(inf|infinity|∞)$"
 _LOOK_ALIKES = str.maketrans("−–‒‐’", "----'")

@@ -5,7 +5,6 @@ from msgspec.structs import replace
 
 from regreport.arrays import Ints
 from regreport.data.columns import ColumnReader
-from regreport.data.conventions import Conventions
 from regreport.data.dataset import Column, Dataset
 from regreport.data.labels import numbers_as_labels, settle_levels, with_levels
 from regreport.data.ledger import condense, with_examples
@@ -42,8 +41,8 @@ def prepare(source: Source, settings: Settings) -> tuple[Dataset, list[Term] | N
             "If the cells were not split, give the separator with --sep."
         )
     roles = assign(names, settings, table.margin_notes())
-    file = Conventions(table.sample, table.sep, settings)
-    if table.sep and file.likely_decimal == ",":
+    file = table.conventions
+    if file.sep and file.likely_decimal == ",":
         table.ledger.append(Decision("read", "decimal_comma", option="--decimal"))
     reader = ColumnReader(table, roles, file)
     outcome = reader.target()

@@ -39,7 +39,7 @@ class NewRows:
 
 def read_new_rows(source: Source, data: Data, settings: Settings, needed: Collection[str]) -> NewRows:
     table, _, _ = read_table(source, settings, every_row=True)
-    file = Conventions(table.sample, table.sep, settings)
+    file = table.conventions
     # A name that differs only in case is the same column, unless training had both.
     folded = {name.casefold(): name for name in table.columns if name not in data.specs}
 
@@ -66,13 +66,16 @@ def read_new_rows(source: Source, data: Data, settings: Settings, needed: Collec
     if cells is not None and spec.kind == "label":
         target = _labels(cells, spec, file)[0]
     elif cells is not None:
-        target = _numbers(cells, spec, table.rows, file, notices)
+        try:
+            target = _numbers(cells, spec, table.rows, file, notices)
+        except RegreportError:  # a placeholder such as "TBD"; the predictions do not need the target
+            notices.append(Decision("read", "unreadable_target", [spec.source or spec.name]))
 
     if isinstance(source, pd.DataFrame):
         frame = source.copy(deep=False)
     else:
         frame = pa.table({name: as_text(cells) for name, cells in table.columns.items()}).to_pandas()
-    return NewRows(frame, columns, unseen, target, condense(notices), table.sep, file.likely_decimal)
+    return NewRows(frame, columns, unseen, target, condense(notices), file.sep, file.likely_decimal)
 
 
 def _numbers(

@@ -28,7 +28,8 @@ class Roles:
     dot: list[str]  # the candidates that a formula's "." may stand for
 
 
-def assign(names: Sequence[str], settings: Settings, never_guessed: Collection[str]) -> Roles:
+def assign(names: Sequence[str], settings: Settings, remarks: Collection[str]) -> Roles:
+    """The `remarks` are notes beside the table, used only if an option names them."""
     known = dict.fromkeys(names)
     formula = parse(settings.formula) if settings.formula is not None else None
     predictors = resolve(settings.predictors, known, "--predictors")
@@ -45,7 +46,7 @@ def assign(names: Sequence[str], settings: Settings, never_guessed: Collection[s
     target = _named_target(settings, known, formula)
     guessed = target is None
     if target is None:
-        taken = chosen | exclude | mentioned | {group, time, *never_guessed}
+        taken = chosen | exclude | mentioned | {group, time, *remarks}
         free = [name for name in names if name not in taken]
         if not free:
             raise RegreportError("No column is left to be the target. Name it with --target.")
@@ -58,11 +59,11 @@ def assign(names: Sequence[str], settings: Settings, never_guessed: Collection[s
     if both := sorted(chosen & exclude):
         raise RegreportError(f"{quoted(both[0])} is both asked for and excluded. Remove it from one option.")
 
+    aside: dict[str | None, str] = dict.fromkeys(remarks, "margin_note")
+    aside |= {time: "time", group: "group"} | dict.fromkeys(exclude, "excluded")
     left_out, dot = {}, []
     for name in names:
-        role = (
-            "excluded" if name in exclude else "group" if name == group else "time" if name == time else None
-        )
+        role = aside.get(name)
         if name == target.column:
             continue
         if name not in predictors | keep and (role or predictors):

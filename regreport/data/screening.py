@@ -15,20 +15,10 @@ _INDEX_NAME = re.compile(
     r"(?i)unnamed: ?\d+(\.\d+)?|\.\.\.1|index|idx|row\.?names?|level_0|__index_level_\d+__"
 )
 _ID_WORDS = {"id", "ids", "uid", "uuid", "guid", "identifier"}
+_PEOPLE = {"subject", "patient", "participant", "respondent"}
 _SERIAL_WORDS = {"no", "nr", "num", "number", "key", "code", "serial", "ref", "order", "row", "obs", "record"}
-_SERIAL_WORDS |= {
-    "case",
-    "subject",
-    "patient",
-    "participant",
-    "respondent",
-    "seqn",
-    "pid",
-    "sid",
-    "cid",
-    "mrn",
-}
-_SERIAL_WORDS |= {"ssn", "phone", "sku", "isbn", "invoice", "ticket", "account"}
+_SERIAL_WORDS |= {*_PEOPLE, "case", "seqn", "pid", "sid", "cid", "mrn", "ssn", "phone", "sku", "isbn"}
+_SERIAL_WORDS |= {"invoice", "ticket", "account"}
 _SERIAL_NAME = re.compile(
     r"(?i)(user|cust|customer|case|row|emp|pat|patient|subj|order|item|hh)(id|no)|#|.*([編编][號号]|序[號号]|番号|번호)"
 )
@@ -82,7 +72,7 @@ def _why_labels(variable: Variable) -> str | None:
 def _why_numbers(variable: Variable, is_index: bool) -> str | None:
     values, (low, high) = variable.values, variable.extent
     words = _words(variable.name)
-    says_id = bool(_ID_WORDS.intersection(words[:1] + words[-1:]))
+    says_id = bool(_ID_WORDS.intersection(words[:1] + words[-1:])) or variable.name.lower() in _PEOPLE
     says_serial = bool(_SERIAL_WORDS.intersection(words[-1:]) or _SERIAL_NAME.fullmatch(variable.name))
     may_count = high - low == len(values) - 1
     if len(values) < MIN_ROWS or not (says_id or says_serial or is_index or may_count):

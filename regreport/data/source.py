@@ -42,7 +42,7 @@ def read_table(
 ) -> tuple[Table, str, str]:
     """The table, the source's name and its SHA-256. The `verbatim` columns of a text file stay text."""
     if isinstance(source, pd.DataFrame):
-        table = read_frame(source)
+        table = read_frame(source, settings)
         name, digest = "DataFrame", "" if every_row else fingerprint(table)
     elif isinstance(source, str | PathLike):
         name = "standard input" if source == "-" else clean_name(Path(source).name)
@@ -103,10 +103,10 @@ def _read_file(
         or start.startswith(b"PAR1")
         and name.endswith(".parquet")
     ):
-        return read_arrow(file, is_parquet=start.startswith(b"PAR1"))
+        return read_arrow(file, settings, is_parquet=start.startswith(b"PAR1"))
     kinds = [kind for magic, kind in _STATISTICAL_STARTS.items() if start.startswith(magic)]
     if kind := next(iter(kinds), _STATISTICAL_ENDINGS.get(Path(name).suffix.lower())):
-        return read_statistical(file, kind, path)
+        return read_statistical(file, settings, kind, path)
     for what, magic in _NOT_TABLES.items():
         if start.startswith(magic):
             raise RegreportError(f"The file is {what}, not a table. Save the data as CSV, Excel or Parquet.")

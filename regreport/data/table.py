@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
-import pyarrow as pa
+import numpy as np
 import pyarrow.compute as pc
 
 from regreport.arrays import Bools, Ints
@@ -11,6 +12,9 @@ from regreport.data.cells import Cells, as_text, blank, is_text, mask
 from regreport.data.names import quoted
 from regreport.errors import RegreportError
 from regreport.records.data import Decision
+
+if TYPE_CHECKING:
+    from regreport.data.conventions import Conventions
 
 MAX_COLUMNS = 5000
 MAX_CELL = 100_000  # characters
@@ -22,9 +26,8 @@ LISTED_ROWS = 10
 class Table:
     columns: dict[str, Cells]
     rows: Ints  # as a spreadsheet numbers them
-    ledger: list[Decision] = field(default_factory=list)
-    sample: list[Sequence[str]] = field(default_factory=list)  # the first cells of each written column
-    sep: str | None = None  # None unless the file is delimited text
+    ledger: list[Decision]
+    conventions: "Conventions"
     notes: dict[str, Decision] = field(default_factory=dict)  # enter the ledger only if their column is used
 
     @property
@@ -39,15 +42,17 @@ class Table:
             name for name in self.unnamed if name in self.columns and blank(self.columns[name]).mean() > 0.5
         ]
 
-    def drop_rows(self, dropped: Bools, reason: str | None) -> None:
-        if not dropped.any():
-            return
-        if reason:
-            self.ledger.append(Decision("dropped_rows", reason, [], *tally(self.rows[dropped])))
-        kept = pa.array(~dropped)
+    def drop_rows(self, reasons: Sequence[tuple[str | None, Bools]]) -> None:
+        """A row is entered in the ledger under the first reason that applies, unless that is None."""
+        kept = np.ones(len(self.rows), dtype=bool)
+        for reason, dropped in reasons:
+            if reason and (dropped & kept).any():
+                self.ledger.append(Decision("dropped_rows", reason, [], *tally(self.rows[dropped & kept])))
+            kept &= ~dropped
+        count = int(kept.sum())
         for name, cells in self.columns.items():
-            self.columns[name] = cells.filter(kept)
-        self.rows = self.rows[~dropped]
+            self.columns[name] = cells[:count] if kept[:count].all() else cells.filter(kept)
+        self.rows = self.rows[kept]
 
     def check_cell_sizes(self) -> None:
         for name, cells in self.columns.items():

@@ -10,17 +10,19 @@ import pandas as pd
 import pyarrow as pa
 
 from regreport.data.cells import Cells, as_text, cell_text, floats, from_objects, is_number, is_text
+from regreport.data.conventions import Conventions
 from regreport.data.names import distinct_names
 from regreport.data.table import HEAD_ROWS, Table, check_width
 from regreport.errors import RegreportError
 from regreport.records.data import Decision
+from regreport.settings import Settings
 
 FIRST_ROW = 2  # as if the names were in row 1 of a sheet
 
 
-def read_frame(frame: pd.DataFrame) -> Table:
+def read_frame(frame: pd.DataFrame, settings: Settings) -> Table:
     header = [" ".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in frame.columns]
-    return _table(header, (_cells(series) for _, series in frame.items()), len(frame))
+    return _table(header, (_cells(series) for _, series in frame.items()), len(frame), settings)
 
 
 def fingerprint(table: Table) -> str:
@@ -35,24 +37,26 @@ def fingerprint(table: Table) -> str:
     return digest.hexdigest()
 
 
-def read_arrow(file: BinaryIO, is_parquet: bool) -> Table:
+def read_arrow(file: BinaryIO, settings: Settings, is_parquet: bool) -> Table:
     from pyarrow import feather, parquet
 
     try:
         if not is_parquet:
             whole = feather.read_table(file)
             order = _index_first(whole.schema)
-            return _table([whole.field(i).name for i in order], map(whole.column, order), len(whole))
+            return _table(
+                [whole.field(i).name for i in order], map(whole.column, order), len(whole), settings
+            )
         reader = parquet.ParquetFile(file, pre_buffer=False)
         schema = reader.schema_arrow
         order = _index_first(schema)
         columns = (_parquet_column(reader, schema, index) for index in order)
-        return _table([schema.field(i).name for i in order], columns, reader.metadata.num_rows)
+        return _table([schema.field(i).name for i in order], columns, reader.metadata.num_rows, settings)
     except (pa.ArrowException, OSError, ValueError) as error:
         raise _damaged("Parquet" if is_parquet else "Feather", error) from None
 
 
-def read_statistical(file: BinaryIO, kind: str, path: Path | None) -> Table:
+def read_statistical(file: BinaryIO, settings: Settings, kind: str, path: Path | None) -> Table:
     """`kind` is the format's usual file ending. A column whose every value has a label becomes labels."""
     try:
         import pyreadstat
@@ -71,7 +75,7 @@ def read_statistical(file: BinaryIO, kind: str, path: Path | None) -> Table:
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError) as error:
         raise _damaged(f".{kind}", error) from None
     notes = [_apply_labels(frame, name, labels) for name, labels in value_labels.items() if labels]
-    table = read_frame(frame)
+    table = read_frame(frame, settings)
     table.notes = {note.columns[0]: note for note in notes if note}
     return table
 
@@ -126,12 +130,12 @@ def _cells(series: pd.Series) -> Cells:
     return from_objects([None if gap else value for value, gap in zip(series, series.isna(), strict=True)])
 
 
-def _table(header: Sequence[str], columns: Iterable[Cells], count: int) -> Table:
+def _table(header: Sequence[str], columns: Iterable[Cells], count: int, settings: Settings) -> Table:
     check_width(len(header))
     names, ledger = distinct_names(header, range(len(header)))
-    table = Table(dict(zip(names, columns, strict=True)), np.arange(FIRST_ROW, FIRST_ROW + count), ledger)
-    table.sample = [as_text(c[:HEAD_ROWS]).to_pylist() for c in table.columns.values() if is_text(c)]
-    return table
+    named = dict(zip(names, columns, strict=True))
+    sample = [as_text(cells[:HEAD_ROWS]).to_pylist() for cells in named.values() if is_text(cells)]
+    return Table(named, np.arange(FIRST_ROW, FIRST_ROW + count), ledger, Conventions(sample, settings))
 
 
 def _damaged(kind: str, error: Exception) -> RegreportError:

@@ -33,7 +33,7 @@ def read_workbook(file: BinaryIO, settings: Settings, every_row: bool) -> Table:
     head = [[cell_text(value) for value in row] for row in rows[:HEAD_ROWS]]
     layout = find_layout(head)
     columns = [from_objects(values) for values in zip(*rows[layout.start :], strict=True)]
-    table = assemble(layout, columns, Conventions(sample_of(head, layout), None, settings), every_row)
+    table = assemble(layout, columns, Conventions(sample_of(head, layout), settings), every_row)
     if len(names) > 1:
         others = [other for other in names if other != name]
         table.ledger.insert(0, Decision("read", "sheet", values=[name, *others], option="--sheet"))

@@ -7,6 +7,8 @@ import pytest
 
 from tests.data.files import decision, read, reasons, refusal, shown, year_of
 
+QUOTED_CODES = ('"EU"', '"SA"')
+
 
 @pytest.fixture
 def table(save):
@@ -132,6 +134,7 @@ def test_given_spellings_of_missing(table):
         ["None", "Brick"],
         ["Na", "Cl"],
         ["+", "-"],
+        ["*", "**"],
         ["AA", "Aa", "aa"],
     ],
 )
@@ -145,7 +148,13 @@ def test_na_among_labels_is_a_gap_where_the_file_writes_gaps_so(table):
     assert x(table(["NA", "yes", "no"]), 1) == ["missing"]
     assert x(table(["NA", "EU", "SA"], w=["1", "NA", "3"]), 1) == ["NA"]
     assert x(table(["NA", "yes", "no"]), 1, as_written=("x",)) == ["NA"]
-    assert x(table(["#N/A", "?", "n/a", "a", "b"]), 3) == ["missing"] * 3
+    assert x(table(["#N/A", "?", "n/a", "*", "a", "b"]), 4) == ["missing"] * 4
+
+
+def test_r_quotes_a_label_and_leaves_a_gap_bare(save):
+    for written, label in (("NA", "missing"), ('"NA"', "NA")):
+        rows = "".join(f'"{"ab"[n % 2]}",{(written, *QUOTED_CODES)[n % 3]},{n * n}\n' for n in range(12))
+        assert shown(read(save('"g","x","y"\n' + rows)).columns["x"])[0] == label
 
 
 def test_spellings_of_a_label_are_merged_into_the_commonest(table):

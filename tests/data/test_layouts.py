@@ -129,6 +129,8 @@ def test_a_header_of_two_rows(save):
         [["", *TOTALS]],
         [[], ["Grand total:", "", "", "17"]],
         [["合計", *TOTALS], ["Average", "1", "", "2"]],
+        [["Total", *TOTALS], ["Mean", *(f"{float(total) / ROWS:.2f}" for total in TOTALS)]],
+        [["Total, with rounding", "999999", "1", "9999999"]],
         [["Source: a survey"]],
         [["Total", *TOTALS], [], ["Notes"], ["* provisional", " 2024"], ["a", " b", " c", " d", " and e"]],
         [["", "", "", ""], [], ["", "", "", ""]],

@@ -48,12 +48,14 @@ def random_file(rng, rows):
     frame = sales(rows, rng.randrange(1000))
     frame = frame.replace(dict(zip(LABELS[0], rng.choice(LABELS), strict=True)))
     frame = frame[[*rng.sample(list(frame.columns[:3]), rng.randint(1, 3)), "price"]]
-    header, *records = grid(frame, rng.choice(NUMBERS))
+    number = rng.choice(NUMBERS)
+    header, *records = grid(frame, number)
+    total = number(round(float(frame.price.sum()), 2))
     width = len(header)
     if rng.random() < 0.3:
         records.insert(rng.randrange(rows), rng.choice([[], [""] * width]))
     above = rng.choice([[], [], [["Quarterly sales"]], [["Sales, all regions"], ["As of 2024"], []]])
-    below = rng.choice([[], [], [[], ["Source: our books"]], [["Total", *[""] * (width - 2), "1"]]])
+    below = rng.choice([[], [], [[], ["Source: our books"]], [["Total", *[""] * (width - 2), total]]])
     lines = [*above, header, *records, *below]
     if rng.random() < 0.3:
         lines = [(line + [""] * 9)[: width + rows % 2] for line in lines]

@@ -96,6 +96,7 @@ def test_labels_that_were_numbers_or_booleans(save):
 def test_targets():
     logged = read(sales(), formula="log(price) ~ units")
     assert recode(sales(), logged).target.values == pytest.approx(np.log(sales().price))
+    assert recode(sales().assign(price="TBD"), logged).target is None
     classes = read(sales(), target="region")
     assert recode(sales(3).assign(region=["west", None, "Moon"]), classes).target.values.tolist() == [
         2,

@@ -1,0 +1,114 @@
+"""Recognise totals and notes, which sit among or below the records but are none."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from regreport.arrays import Bools, Floats
+from regreport.data.cells import PLAIN_GAPS, Cells, as_text, equal, floats, is_number, is_text, matches
+from regreport.data.layout import Row, is_figure, is_word, mostly_figures
+from regreport.data.numbers import plain_numbers, read_numbers
+
+FOOTER_ROWS = 40
+_SUMMARY = re.compile(
+    r"\W*((grand |sub-?)?totals?|totale|sum|summe|gesamt\w*|insgesamt|somme|suma|average|avg|mean|median"
+    r"|mittelwert|moyenne|overall|all|[合總总小][計计]|平均|합계)(\W.*)?",
+    re.IGNORECASE,
+)
+_NOTE = re.compile(r"(?i)[*†#©]|(sources?|notes?|quelle|generated|exported|printed)\b|(資料)?[來来]源|[注註]")
+
+
+def find_subtotals(first: Cells) -> Bools:
+    """A label that a third of the rows share is a level, whatever it says."""
+    if not is_text(first):
+        return np.zeros(len(first), dtype=bool)
+    found = matches(as_text(first), r"(?i)^\s*(sub-?total\b|小[計计])")
+    return found & (found.mean() < 1 / 3)
+
+
+def find_footer(columns: list[Cells], empty: Bools, mark: str) -> tuple[Bools, Bools]:
+    """The rows of totals and the rows of notes below the last record."""
+    totals, notes = np.zeros((2, len(empty)), dtype=bool)
+    places = np.flatnonzero(~empty)[-FOOTER_ROWS:]
+    if len(places) < 3 or len(columns) < 2:
+        return totals, notes
+    texts = [as_text(cells[int(places[0]) :].take(places - places[0])).to_pylist() for cells in columns]
+    texts = [["" if cell.strip() in PLAIN_GAPS else cell.strip() for cell in cells] for cells in texts]
+    numeric = [mostly_figures(cells) for cells in texts]
+    rows = list(zip(*texts, strict=True))
+    in_block = _note_blocks(rows, [bool(place and empty[place - 1]) for place in places])
+    for index in range(len(rows) - 1, 1, -1):
+        top = index  # an Average under a Total is the average of the rows above both
+        while top > 2 and _summary_label(rows[top - 1]) is not None:
+            top -= 1
+        if _is_summary(rows[index], numeric, [cells[: int(places[top])] for cells in columns], mark):
+            totals[places[index]] = True
+        elif in_block[index] or _is_note(rows[index], numeric):
+            notes[places[index]] = True
+        else:
+            break
+    return totals, notes
+
+
+def _note_blocks(rows: list[tuple[str, ...]], follows_blank: list[bool]) -> list[bool]:
+    """Short rows are notes from a blank row or a word such as "Source" onwards, until a fuller row."""
+    flags = [False]
+    for row, is_apart in zip(rows, follows_blank, strict=True):
+        filled = [cell for cell in row if cell]
+        is_short = 0 < len(filled) <= max(2, len(row) // 2) and not is_figure(filled[0])
+        flags.append(is_short and bool(flags[-1] or _NOTE.match(filled[0]) or is_apart and not all(row)))
+    return flags[1:]
+
+
+def _is_note(row: Row, numeric: list[bool]) -> bool:
+    """Text from the first column on, with no number where the records have numbers."""
+    figures = [cell for cell, is_numeric in zip(row, numeric, strict=True) if is_numeric]
+    if not row[0] or any(map(is_figure, figures)):
+        return False
+    words = sum(map(is_word, figures))
+    return not any(row[1:]) or words > 1 or words == 1 and (not row[-1] or " " in row[0])
+
+
+def _summary_label(row: Row) -> int | None:
+    first = next((position for position, cell in enumerate(row[:5]) if is_word(cell)), None)
+    return first if first is not None and _SUMMARY.fullmatch(row[first]) else None
+
+
+def _is_summary(row: Row, numeric: list[bool], above: list[Cells], mark: str) -> bool:
+    """A firm may be called Total, so a full row must also add up; one with no label must throughout."""
+    figures = [position for position, cell in enumerate(row) if numeric[position] and is_figure(cell)]
+    relations = (_relation(row[position], above[position], mark) for position in figures)
+    label = _summary_label(row)
+    if label is None:
+        is_bare = len(figures) >= 2 and not any(map(is_word, row))
+        return is_bare and all(relation == "sum" for relation in relations)
+    if not figures or equal(above[label], row[label]).any():
+        return False
+    if numeric[label] or not all(row):
+        return True
+    found = list(relations)
+    return "sum" in found or "mean" in found or 2 * found.count("larger") > len(found)
+
+
+def _relation(cell: str, above: Cells, mark: str) -> str | None:
+    """Whether the cell is the "sum" or the "mean" of those above it, or just "larger" than each."""
+    value = _numbers(pa.chunked_array([[cell]]), "." if is_number(above) else mark)[0]
+    values = _numbers(above, mark)
+    values = values[np.isfinite(values)]
+    if np.count_nonzero(values) < 3 or not value or not np.isfinite(value):
+        return None
+    rounding = 0.0051 if abs(value) > 5 else 1e-4 * abs(value)
+    with np.errstate(all="ignore"):
+        for relation, expected in (("sum", values.sum()), ("mean", values.mean())):
+            if np.isclose(value, expected, rtol=1e-5, atol=rounding):
+                return relation
+    return "larger" if value > values.max() else None
+
+
+def _numbers(cells: Cells, mark: str) -> Floats:
+    plain = floats(cells) if is_number(cells) else plain_numbers(cells, mark)
+    if plain is not None:
+        return plain
+    return read_numbers(pc.utf8_trim_whitespace(as_text(cells)).combine_chunks()).under(mark)
