@@ -62,6 +62,8 @@ def fill(
     }
     with explaining_faults(presentation):
         text = environment(presentation).get_template(template).render(context | extra)
+    # WeasyPrint breaks a full line at its first word if only a trailing space does not fit.
+    text = re.sub(r"\s+(?=</(?:p|li|td|caption|figcaption)>)", "", text)
     # A blank or indented line would end the HTML block, were a fragment pasted into Markdown.
     return re.sub(r"\n\s+", "\n", text).strip() + "\n"
 

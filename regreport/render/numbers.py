@@ -37,6 +37,14 @@ def fixed(value: float | None, decimals: int = 1) -> str:
     return f"{value:z,.{decimals}f}".replace("-", MINUS)
 
 
+def like(value: float | None, reference: float | None) -> str:
+    """A difference, to the last decimal that `reference` has when it is written with four digits."""
+    written = num(reference, 4)
+    if not reference or "×" in written:
+        return num(value, 2)
+    return fixed(value, len(written.partition(".")[2]))
+
+
 def pvalue(value: float | None) -> str:
     if value is None or not isfinite(value):
         return DASH

@@ -1,6 +1,7 @@
 """Every number in the main tables equals its value in the JSON, under the right heading."""
 
 import pytest
+from msgspec.structs import replace
 
 from regreport.render.environment import environment
 from regreport.render.labels import term
@@ -11,7 +12,6 @@ from tests.pages import parsed, shows, table
 NAMES = environment(Presentation()).get_template("words/names.html").module.candidates
 REPORTS = [
     ("mtcars", {"model": "backward_aic"}),
-    ("mtcars", {"model": "ridge"}),
     ("houses", {}),
     ("churn", {}),
     ("iris", {}),
@@ -44,11 +44,10 @@ def agree(row, expected):
 def test_coefficients(report):
     rows = table(parsed(report), "per unit of each term")
     assert {"Estimate", "Standard error", "Lower 95%", "Upper 95%", "p"} <= rows[0].keys()
-    assert ("Shrunken" in rows[0]) == (report.companion is not None)
     for row, (key, c) in zip(rows, report.explained.coefficients.items(), strict=True):
         expected = {heading: getattr(c, field) for heading, field in COEFFICIENT_FIELDS.items()}
         shrunken = report.model.coefficients.get(key)
-        expected |= {"Term": term(c.label), "Shrunken": shrunken.estimate if shrunken else 0.0}
+        expected |= {"Term": term(c.label), report.model.name.upper(): shrunken.estimate if shrunken else 0.0}
         interval = row.pop("Its 95% interval", None)
         if c.term is None:
             expected["Odds ratio"] = None
@@ -56,6 +55,16 @@ def test_coefficients(report):
             low, high = interval.split(" to ")
             assert shows(low, c.odds_low) and shows(high, c.odds_high)
         agree(row, expected)
+
+
+@pytest.mark.parametrize("log_target", [False, True])
+def test_shrunken_estimates_stand_beside_plain_ones_only_on_the_same_scale(log_target):
+    report = example("mtcars", model="ridge")
+    soup = parsed(replace(report, companion=replace(report.companion, log_target=log_target)))
+    plain = table(soup, "per unit of each term")
+    assert ("Ridge" in plain[0]) != log_target
+    rows, heading = (table(soup, "shrunken estimates"), "Estimate") if log_target else (plain, "Ridge")
+    assert all(shows(row[heading], report.model.coefficients[row["Term"]].estimate) for row in rows)
 
 
 def test_stability_and_all_in_estimates():
@@ -82,7 +91,7 @@ def test_comparison(report):
         expected = {"Model": NAMES[name], "Size": c.parameters, "Behind": c.behind, "Its error": c.behind_se}
         for key, word in {"rmse": "RMSE", "mae": "MAE", "r2": "R²", "log_loss": "log loss"}.items():
             expected |= {f"Apparent {word}": c.apparent.get(key), f"Held-out {word}": c.cv.get(key)}
-        expected |= {"Held-out Brier score": c.cv.get("brier"), "Held-out AUC": c.cv.get("auc")}
+        expected |= {"Held-out Brier": c.cv.get("brier"), "Held-out AUC": c.cv.get("auc")}
         standing = rows[NAMES[name]].pop("Standing")
         assert (standing == "recommended") == (name == report.recommended)
         assert (standing != "worse") == (c.tied or name == report.recommended)
