@@ -69,15 +69,18 @@ def _search(letters: frozenset[str]) -> tuple[tuple[Path, ...], frozenset[str]]:
 
 
 def _lacking(path: Path, letters: frozenset[str]) -> frozenset[str]:
-    if not letters:
-        return letters
+    return frozenset(letter for letter in letters if ord(letter) not in _code_points(path))
+
+
+@cache
+def _code_points(path: Path) -> frozenset[int]:
     from matplotlib.ft2font import FT2Font
 
     try:
         font = FT2Font(str(path))
     except (OSError, RuntimeError):  # a damaged font on the system is no reason to lose a report
-        return letters
-    return frozenset(c for c in letters if not (font.scalable and font.get_char_index(ord(c))))
+        return frozenset()
+    return frozenset(font.get_charmap() if font.scalable else ())
 
 
 def _dejavu() -> list[Path]:

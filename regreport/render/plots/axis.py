@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
-from math import ceil, floor, log10
+from math import ceil, exp, floor, log10
 from typing import Any, Literal
 
 import numpy as np
@@ -96,7 +96,7 @@ def span(*series: Any, title: str = "", style: Style = "number", pad: float = 0.
     values = values[np.isfinite(values)]
     if style == "log":
         inner = span(np.log(values[values > 0]), pad=pad)
-        return Axis(*np.exp(np.clip([inner.low, inner.high], -340, 340)), title, style)
+        return Axis(exp(max(inner.low, -340)), exp(min(inner.high, 340)), title, style)
     low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 1.0)
     if high - low <= 1e-13 * max(abs(low), abs(high), 1e-280):
         reach = 1.0 if style == "whole" or abs(low) < 1e-280 else abs(low) / 2

@@ -119,7 +119,7 @@ def boundary(sheet: Sheet, report: Report, say: Words) -> None:
     scores = floats(plane.grid)
     if len(scores) == 2 and results.threshold is not None:
         scores = np.stack([np.full_like(scores[1], results.threshold), scores[1]])
-    edges = []
+    edges: list = []
     for position in range(len(scores) if plane.grid else 0):
         lead = scores[position] - np.delete(scores, position, axis=0).max(axis=0)
         tracer = contour_generator(

@@ -75,8 +75,8 @@ def correlations(sheet: Sheet, report: Report, say: Words) -> None:
     on = Chart(box, levels([""] * (count - 1)), levels(["", *shown[1:]], downward=True), TINY, framed=False)
     sheet.charts.append(on)
     for i, name in enumerate(shown[:-1]):
-        across, up = on.at(i - 0.5, i)
-        sheet.labels.append(Label(name, across + 2, up if step < 12 else up - step / 2 + 5, size=TINY))
+        edge, up = on.at(i - 0.5, i)
+        sheet.labels.append(Label(name, edge + 2, up if step < 12 else up - step / 2 + 5, size=TINY))
 
     rows, across = np.tril_indices(count, -1)
     values = matrix[rows, across]

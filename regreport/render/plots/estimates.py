@@ -71,16 +71,14 @@ def _change(effect: Effect, report: Report, say: Words, room: float) -> str:
 
 
 def _figure(value: float | None, effect: Effect, report: Report) -> str:
-    """The estimate and its interval share their decimals: those that give the largest three digits."""
+    """An estimate and its interval are rounded alike: to three digits of the largest of them."""
     largest = max(abs(part or 0) for part in (effect.estimate, effect.low, effect.high))
-    if value is None or not 1e-3 <= largest < 1e9:
-        text = numbers.about(value)
-    else:
-        decimals = 2 - floor(log10(largest))
-        decimals = decimals if effect.unit == "target" else min(decimals, 1 + (largest < 1))
-        text = numbers.fixed(round(value, decimals), max(decimals, 0))
-    units = {"target": report.data.specs[report.data.target].unit, "percent": "%", "points": ""}
-    return labels._with_unit(text, units[effect.unit])
+    decimals = 2 - floor(log10(largest or 1))
+    if effect.unit == "target":
+        return labels.amount(round(value or 0, decimals), report.data.specs[report.data.target])
+    plain = 0.01 <= largest < 1000
+    text = numbers.fixed(value, min(decimals, 1 + (largest < 1))) if plain else numbers.about(value, 2)
+    return text + "%" * (effect.unit == "percent")
 
 
 def _signed(value: float | None, effect: Effect, report: Report) -> str:

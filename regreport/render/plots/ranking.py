@@ -39,8 +39,8 @@ def criterion_by_size(sheet: Sheet, report: Report, say: Words) -> None:
         on.line(counts, gap, colour)
         if len(counts) <= 30:
             on.dots(counts, gap, colour, 2.8)
-    for size, (colour, gap) in zip((7.5, 5.0), gaps.items(), strict=False):
-        marks.ring(on, counts[np.nanargmin(gap)], 0, colour, size)
+    for diameter, (colour, gap) in zip((7.5, 5.0), gaps.items(), strict=False):
+        marks.ring(on, counts[np.nanargmin(gap)], 0, colour, diameter)
 
 
 def candidates(sheet: Sheet, report: Report, say: Words) -> None:

@@ -21,12 +21,14 @@ from regreport.render.plots.style import FRAME, GRID, WHITE
 from regreport.render.plots.to_png import path_of
 
 ALIGNMENTS = {LEFT: "left", CENTRE: "center", RIGHT: "right"}
+# A Figure's text is fitted to the pixels when it is shown, which can widen it past the room it was given.
+SNUG = 0.96
 
 
 def to_figure(sheet: Sheet) -> Figure:
     # Artists read rcParams when they are made, so all are made here, under the defaults.
     with matplotlib.style.context("default"):
-        figure = Figure((sheet.width / 72, sheet.height / 72), dpi=150, facecolor=WHITE, layout="none")
+        figure = Figure((sheet.width / 72, sheet.height / 72), dpi=150, facecolor=WHITE)
         FigureCanvasAgg(figure)
         on_sheet = Affine2D().scale(1 / sheet.width, 1 / sheet.height) + figure.transFigure
         for chart in sheet.charts:
@@ -105,9 +107,11 @@ def _type(label: Label) -> dict[str, Any]:
 def _font(text: str, size: float, bold: bool) -> FontProperties:
     files = lettering.font_files(text, bold)
     if len(files) == 1:
-        return FontProperties(fname=files[0], size=size)
+        return FontProperties(fname=files[0], size=SNUG * size)
     # matplotlib falls back from one font to the next only among families that it knows by name.
-    return FontProperties([_family(file) for file in lettering.font_files(text, False)], size=size)
+    return FontProperties(
+        family=[_family(file) for file in lettering.font_files(text, False)], size=SNUG * size
+    )
 
 
 @cache

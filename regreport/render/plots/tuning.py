@@ -31,7 +31,7 @@ def _penalty_axis(name: str, tuning: Tuning, say: Words) -> Axis:
 def _path(name: str, sheet: Sheet, report: Report, say: Words) -> None:
     tuning = tunings(report)[name]
     paths = {label: floats(path) for label, path in tuning.paths.items()}
-    chosen, freest = _chosen(tuning), np.argmin(tuning.values)
+    chosen, freest = _chosen(tuning), int(np.argmin(tuning.values))
     ranked = sorted(paths, key=lambda label: tuple(-np.nan_to_num(np.abs(paths[label][[chosen, freest]]))))
     named = {label: labels.term(label, report.data.specs) for label in ranked[:NAMED_PATHS]}
     x = _penalty_axis(name, tuning, say)
