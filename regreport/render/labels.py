@@ -25,7 +25,7 @@ def shorten(text: str, most: int = 48) -> str:
 
 def amount(value: float | None, spec: ColumnSpec) -> str:
     """A difference or an error in a column's units."""
-    return _with_unit(about(value), spec.unit) if value is not None else about(None)
+    return with_unit(about(value), spec.unit) if value is not None else about(None)
 
 
 def reading(value: float | str | None, spec: ColumnSpec) -> str:
@@ -41,7 +41,7 @@ def reading(value: float | str | None, spec: ColumnSpec) -> str:
     distinct = 2 + magnitude - floor(log10(spec.high - spec.low or 1))
     figure = about(value, min(15, max(3, distinct, magnitude + 1 if magnitude < 6 else 4)))
     years = not spec.unit and 1500 <= spec.low <= spec.high <= 2250
-    return figure.replace(",", "") if years else _with_unit(figure, spec.unit)
+    return figure.replace(",", "") if years else with_unit(figure, spec.unit)
 
 
 def _date(years: float, spread: float) -> str:
@@ -52,7 +52,7 @@ def _date(years: float, spread: float) -> str:
     return day.isoformat()[: 7 if spread > 5 else 10]
 
 
-def _with_unit(figure: str, unit: str) -> str:
+def with_unit(figure: str, unit: str) -> str:
     if unit in ("", "%"):
         return figure + unit
     if unit[-1].isalpha():

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from markupsafe import Markup
+
 from regreport.errors import RegreportError
 from regreport.render import fonts, html, plots
 from regreport.render.environment import environment, explaining_faults
@@ -16,7 +18,8 @@ from regreport.report import Report
 from regreport.settings import Presentation
 
 OWN_SYMBOLS = re.compile("[χ\u2010-\u2026⁰⁴-⁻−→≈≤≥▲○●✓✗]")
-SCALES = (0.94, 0.88, 0.8, 0.7, 0.6)  # of page one's type and figure, tried in turn if it runs over
+CROWDED = 2100  # characters on page one, from which it may well run over
+SCALES = (1.0, 0.94, 0.88, 0.8, 0.7, 0.6)  # of page one's type and figure, tried in turn if it runs over
 
 
 @dataclass(frozen=True)
@@ -49,8 +52,10 @@ def prepare(presentation: Presentation) -> None:
 
 def layout(report: Report, presentation: Presentation) -> Layout:
     with _typesetting():
-        whole = _paginate(report, presentation, 1.0)
-        if _page_one_fits(whole):
+        # Trying page one alone costs a tenth of the whole, so it is skipped where it will most likely fit.
+        if not _crowded(report, presentation) and _page_one_fits(
+            whole := _paginate(report, presentation, 1.0)
+        ):
             return whole
         fitting = (s for s in SCALES if _page_one_fits(_paginate(report, presentation, s, only_summary=True)))
         return _paginate(report, presentation, next(fitting, SCALES[-1]))
@@ -83,6 +88,13 @@ def _paginate(report: Report, presentation: Presentation, scale: float, only_sum
         .render(cache={f"plot:{name}": picture for name, picture in pictures.items()})
     )
     return Layout(document, pictures)
+
+
+def _crowded(report: Report, presentation: Presentation) -> bool:
+    if "summary" not in html.chosen(report, presentation):
+        return False
+    summary = html.fill("body.html", report, presentation, str, only_summary=True)
+    return len(Markup(summary).striptags()) > CROWDED
 
 
 def _page_one_fits(laid_out: Layout) -> bool:
