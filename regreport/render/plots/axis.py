@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import chain, pairwise
 from math import ceil, exp, floor, log10
 from typing import Any, Literal
 
@@ -10,9 +10,10 @@ import numpy as np
 
 from regreport.arrays import Floats
 from regreport.render import numbers
+from regreport.render.plots.dates import date_ticks
 from regreport.render.plots.lettering import width
 
-Style = Literal["number", "whole", "percent", "log", "levels"]
+Style = Literal["number", "whole", "date", "percent", "log", "levels"]
 LONGEST_PLAIN = 13  # characters in a tick label, before powers of ten take over
 
 
@@ -44,13 +45,12 @@ class Axis:
         if self.style == "levels":
             return
         most = int(np.clip(length / (27 if across else 17), 3, 8 if across else 6))
-        for values in self._rounds():
-            if len(values) > most:
-                continue
-            labels = self._labels(values)
-            self.ticks = dict(zip(values, labels, strict=True))
-            halves = [width(label, size) / 2 if across else size / 2 for label in labels]
-            placed = zip(self.share(values) * length, halves, strict=True)
+        calendar = date_ticks(self.low, self.high) if self.style == "date" else []
+        numbered = (dict(zip(v, self._labels(v), strict=True)) for v in self._rounds() if len(v) <= most)
+        for ticks in chain((few for few in calendar if len(few) <= most), numbered):
+            self.ticks = ticks
+            halves = [width(label, size) / 2 if across else size / 2 for label in ticks.values()]
+            placed = zip(self.share(list(ticks)) * length, halves, strict=True)
             if all(abs(b - a) > reach_a + reach_b + 5 for (a, reach_a), (b, reach_b) in pairwise(placed)):
                 return
 
@@ -66,7 +66,7 @@ class Axis:
             for multiple in (1, 2, 2.5, 5, 10, 20, 25, 50, 100):
                 step = multiple * unit
                 awkward = multiple in (2.5, 25) and step % 1 and self.style != "percent"
-                if not awkward and not (self.style == "whole" and step < 1):
+                if not awkward and not (self.style in ("whole", "date") and step < 1):
                     first, last = floor(self.low / step), ceil(self.high / step)
                     sets.append([i * step for i in range(first, last + 1)])
         inside = [[value for value in values if self.low <= value <= self.high] for values in sets]
@@ -82,9 +82,9 @@ class Axis:
         labels = [numbers.fixed(value, decimals) if value else "0" for value in shown]
         if self.style == "percent":
             return [f"{label}%" for label in labels]
-        if self.low > 1700 and self.high < 2300:  # years
+        if self.style == "date" or 1700 < self.low < self.high < 2300:  # years
             return [label.replace(",", "") for label in labels]
-        digits = floor(log10(max(map(abs, shown)) / step or 1)) + 2
+        digits = floor(log10(max(map(abs, shown)) or step)) - floor(log10(step)) + 2
         if (max(map(len, labels)) > LONGEST_PLAIN or decimals > 5) and digits < 6:
             return [numbers.about(value, digits) for value in shown]
         return labels

@@ -111,7 +111,7 @@ def _grid_size(panels: int, row_height: float) -> Size | None:
 
 
 def main_effects(report: Report) -> list[Effect]:
-    """The largest effects; with several classes, those of one class together."""
+    """The main effects, in the report's order; with several classes, those of one class together."""
     if report.signal == "none":
         return []
     known = [effect for effect in report.explained.effects if effect.estimate is not None][:MOST_EFFECTS]

@@ -53,7 +53,7 @@ def columns(sheet: Sheet, report: Report, say: Words) -> None:
         y = span(*heights, [0], title=say("share", outcome=outcome), style="percent")
     else:
         y = span(*heights, title=report.data.target)
-    xs = [marks.x_axis(panel, column.name) for column, panel in zip(shown, panels, strict=True)]
+    xs = [marks.x_axis(panel, report.data, column.name) for column, panel in zip(shown, panels, strict=True)]
     notes = ["" if column.r2 is None else say("r2", value=numbers.fixed(column.r2, 2)) for column in shown]
     for on, panel in zip(small_multiples(sheet, xs, y, notes), panels, strict=True):
         marks.contents(on, panel)
@@ -85,7 +85,7 @@ def correlations(sheet: Sheet, report: Report, say: Words) -> None:
         x, y = across[shades == shade], rows[shades == shade]
         marks.bars(on, x - 0.47, y - 0.47, x + 0.47, y + 0.47, _shade(shade / SHADES))
     if wide >= 19 and step >= 9:
-        for x, y, value in zip(across, rows, values, strict=True):
+        for x, y, value in zip(across.tolist(), rows.tolist(), values, strict=True):
             colour = WHITE if value > 0.65 else INK
             sheet.labels.append(Label(numbers.fixed(value, 2), *on.at(x, y), CENTRE, TINY, colour))
     _scale(sheet, say)

@@ -126,7 +126,9 @@ def coefficients(sheet: Sheet, report: Report, say: Words) -> None:
         estimate, low, high = values[own].T
         intervals(on, at, estimate, low, high, colour)
         if several:
-            heading = say("coefficients_against", outcome=outcome, reference=data.classes[0])
+            room = max(on.box.width / 2 - 15, 20)
+            own_name, reference = (shorten(n, room, SMALL, True) for n in (outcome or "", data.classes[0]))
+            heading = say("coefficients_against", outcome=own_name, reference=reference)
             middle = (on.box.left + on.box.right) / 2
             heading = shorten(heading, on.box.width, SMALL, bold=True)
             sheet.labels.append(Label(heading, middle, sheet.height - 6, CENTRE, bold=True))

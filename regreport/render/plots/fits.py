@@ -29,7 +29,7 @@ def line(sheet: Sheet, report: Report, say: Words) -> None:
         y = shares(say("chance", outcome=say.outcome(data)))
     else:
         y = span(marks.ys_of(panel), outer.low + outer.high if outer else [], title=data.target)
-    on = chart(sheet, marks.x_axis(panel, panel.name or data.predictors[0]), y, key(sheet, entries))
+    on = chart(sheet, marks.x_axis(panel, data), y, key(sheet, entries))
     if outer:
         marks.band(on, outer.x, outer.low, outer.high, alpha=WIDE_BAND)
     marks.cloud(on, panel.x, panel.y)
@@ -59,7 +59,7 @@ def effect_panels(sheet: Sheet, report: Report, say: Words) -> None:
     else:
         y = span(*heights, [0], title=say("chance_of_class"), style="percent")
     outcomes = {effect.column: effect.outcome for effect in model.effects if data.family == "multinomial"}
-    charts = small_multiples(sheet, [marks.x_axis(panel, panel.name) for panel in panels], y)
+    charts = small_multiples(sheet, [marks.x_axis(panel, data) for panel in panels], y)
     for on, panel in zip(charts, panels, strict=True):
         outcome = outcomes.get(panel.name)
         colour = class_colour(data.classes.index(outcome)) if outcome else ACCENT

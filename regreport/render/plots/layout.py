@@ -116,7 +116,7 @@ def key(sheet: Sheet, entries: Sequence[Entry]) -> Box:
     """Writes a key along the top of the sheet, and returns the room that is left under it."""
     x, y = 2.0, sheet.height - 6
     for entry in entries:
-        text = shorten(entry.text, sheet.width / (2 if len(entries) < 5 else 3) - 22, SMALL)
+        text = shorten(entry.text, sheet.width / 2 - 22, SMALL)
         sample = 5.0 if entry.kind in ("dots", "ring") else 11.0
         needed = sample + 3 + width(text, SMALL)
         if x + needed > sheet.width - 1:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from regreport.records.data import Data
 from regreport.records.plots import Curve, Panel
 from regreport.render.plots.axis import Axis, Style, floats, levels, span
 from regreport.render.plots.sheet import Chart, Layer, Sheet, outlines
@@ -85,11 +86,15 @@ def ys_of(panel: Panel) -> list[float | None]:
     return values
 
 
-def x_axis(panel: Panel, title: str) -> Axis:
+def x_axis(panel: Panel, data: Data, title: str = "") -> Axis:
+    """Titled with the panel's column, unless a title is given."""
+    title = title or panel.name
     if panel.groups:
         return levels([panel.groups.levels[i] for i in _level_order(panel)], title)
     values = floats(xs_of(panel))
     style: Style = "whole" if np.all(floats(panel.x or values) % 1 == 0) else "number"
+    if panel.name in data.specs and data.specs[panel.name].kind == "date":
+        style = "date"
     return span(values, title=title, style=style, pad=0.4 if _two_values(panel) else 0.05)
 
 

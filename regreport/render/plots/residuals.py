@@ -20,16 +20,18 @@ VIF_LIMITS = (5, 10)
 
 def residuals_fitted(sheet: Sheet, report: Report, say: Words) -> None:
     panel = check_panels(report)["residuals_fitted"]
-    _about_zero(sheet, panel, _fitted(report, say), _residual(report, "linearity", say))
+    x = marks.x_axis(panel, report.data, _fitted(report, say))
+    _about_zero(sheet, panel, x, _residual(report, "linearity", say))
 
 
 def residuals_order(sheet: Sheet, report: Report, say: Words) -> None:
     panel = check_panels(report)["residuals_order"]
-    _about_zero(sheet, panel, panel.name or say("row_number"), _residual(report, "independence", say))
+    x = marks.x_axis(panel, report.data, panel.name or say("row_number"))
+    _about_zero(sheet, panel, x, _residual(report, "independence", say))
 
 
-def _about_zero(sheet: Sheet, panel: Panel, x_title: str, y_title: str) -> None:
-    on = chart(sheet, marks.x_axis(panel, x_title), span(marks.ys_of(panel), [0], title=y_title))
+def _about_zero(sheet: Sheet, panel: Panel, x: Axis, y_title: str) -> None:
+    on = chart(sheet, x, span(marks.ys_of(panel), [0], title=y_title))
     marks.rule(on, y=0)
     marks.contents(on, panel)
     marks.flag(sheet, on, panel)
@@ -38,7 +40,7 @@ def _about_zero(sheet: Sheet, panel: Panel, x_title: str, y_title: str) -> None:
 def residuals_predictors(sheet: Sheet, report: Report, say: Words) -> None:
     panels = residual_panels(report)
     y = span(*map(marks.ys_of, panels), [0], title=_residual(report, "linearity", say))
-    charts = small_multiples(sheet, [marks.x_axis(panel, panel.name) for panel in panels], y)
+    charts = small_multiples(sheet, [marks.x_axis(panel, report.data) for panel in panels], y)
     for on, panel in zip(charts, panels, strict=True):
         marks.rule(on, y=0)
         marks.contents(on, panel)
@@ -47,7 +49,7 @@ def residuals_predictors(sheet: Sheet, report: Report, say: Words) -> None:
 def scale_location(sheet: Sheet, report: Report, say: Words) -> None:
     panel = check_panels(report)["scale_location"]
     y = span(marks.ys_of(panel), [0], title=_on_scale("root_residual", report, say))
-    on = chart(sheet, marks.x_axis(panel, _fitted(report, say)), y)
+    on = chart(sheet, marks.x_axis(panel, report.data, _fitted(report, say)), y)
     marks.rule(on, y=0.8222)  # the mean of the root of a standard normal's size
     marks.contents(on, panel)
     marks.flag(sheet, on, panel)

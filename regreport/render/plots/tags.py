@@ -48,7 +48,7 @@ def tag(
 
 def _ink(on: Chart) -> np.ndarray:
     """The chart's dots, and points every few steps along its lines."""
-    points = [np.empty((0, 2))]
+    points: list[np.ndarray] = [np.empty((0, 2))]
     for layer in on.placed_layers():
         if layer.kind == "dots":
             points.append(layer.points())

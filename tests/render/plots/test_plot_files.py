@@ -33,7 +33,8 @@ def test_a_figure_looks_like_the_reports_image(name):
     report = synthetic("awkward")
     image, figure = plots.image(report, name, PLAIN, "png"), saved(plots.figure(report, name, PLAIN))
     assert blurred(image).min() < 215
-    assert np.abs(blurred(image) - blurred(figure)).max() < 50
+    rows = len(blurred(image)) - 1  # matplotlib 3.10 may round a figure's height down
+    assert np.abs(blurred(image)[:rows] - blurred(figure)[:rows]).max() < 50
 
 
 @pytest.mark.parametrize("dpi", [100, 200])
