@@ -4,13 +4,14 @@ import csv
 import io
 import re
 from itertools import islice
+from math import inf
 
 from regreport.data.layout import is_figure
 from regreport.data.names import quoted
 from regreport.errors import RegreportError
 from regreport.settings import Settings
 
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp950", "gb18030"]
+ENCODINGS = ["utf_8", "cp1252", "cp950", "gb18030", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 SEPARATORS = "\t;|,"
 SNIFFED_LINES = 120
 _SEP_NAMES = {"\\t": "\t", "tab": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
@@ -31,16 +32,31 @@ def decode(raw: bytes, encoding: str | None) -> tuple[str, str]:
     from charset_normalizer import from_bytes
 
     # A table looks like noise beside prose, so no reading is ruled out for that. Valid UTF-8 is no accident.
-    found = from_bytes(raw, cp_isolation=ENCODINGS, threshold=float("inf"), preemptive_behaviour=False)
-    for match in sorted(found, key=lambda match: match.encoding != "utf_8"):
-        start = str(match)[:100_000]
-        has_lines = "\n" in start or "\r" in start or match.encoding == "utf_8" or match.bom
-        if has_lines and len(_CONTROL.findall(start.rstrip("\0"))) <= len(start) / 20:
-            return str(match).removeprefix("\ufeff"), match.encoding
+    found = from_bytes(_telling_part(raw), cp_isolation=ENCODINGS, threshold=inf, preemptive_behaviour=False)
+    ranks = {name: rank for rank, name in enumerate(ENCODINGS)}
+    for match in sorted(found, key=lambda m: (m.encoding != "utf_8", m.chaos, ranks.get(m.encoding, 0))):
+        text = raw.decode(match.encoding, errors="replace").removeprefix("\ufeff")
+        if _is_text(text[:100_000].rstrip("\0"), match.encoding):
+            return text, match.encoding
     raise RegreportError(
         "The file is binary, or text in an unknown encoding. Save the table as CSV (UTF-8), Excel or "
         "Parquet, or name its encoding with --encoding."
     )
+
+
+def _telling_part(raw: bytes) -> bytes:
+    """The cells that are not ASCII, each once: a few names are lost among thousands of numbers."""
+    if raw.isascii() or b"\0" in raw[:1000]:  # UTF-16 cannot be cut at single bytes
+        return raw
+    lines = (line for line in raw.splitlines() if not line.isascii())
+    cells = (cell for line in lines for cell in re.split(b'[,;\t"]', line) if not cell.isascii())
+    return b"\n".join(dict.fromkeys(cells))
+
+
+def _is_text(start: str, encoding: str) -> bool:
+    """Almost any bytes are valid UTF-16, but they then have no lines."""
+    has_lines = "\n" in start or "\r" in start or not encoding.startswith("utf_16")
+    return has_lines and len(_CONTROL.findall(start)) <= len(start) / 20
 
 
 def separator(text: str, settings: Settings) -> tuple[str, int]:

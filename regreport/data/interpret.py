@@ -10,7 +10,7 @@ from regreport.data.cells import Cells, distinct, floats, is_number, is_text, ma
 from regreport.data.conventions import Conventions
 from regreport.data.dates import numbered_dates, years
 from regreport.data.labels import as_labels, numbers_as_labels
-from regreport.data.numbers import plain_numbers
+from regreport.data.numbers import plain_numbers, read_numbers
 from regreport.data.quantities import (
     as_clock_times,
     as_dates,
@@ -19,7 +19,7 @@ from regreport.data.quantities import (
     presumed_decimal,
     without_given_gaps,
 )
-from regreport.data.variable import Texts, Variable
+from regreport.data.variable import PROBED_TEXTS, Texts, Variable
 from regreport.records.data import ColumnSpec, Decision
 
 # 20240131 and 45322 are dates only in a column whose name says so.
@@ -96,6 +96,8 @@ def _written(
         return None
     has_clock = matches(column.texts, r"^\d\d?:\d\d").any()
     readers = [as_numbers, as_dates, as_clock_times] if has_clock else [as_numbers, as_dates]
+    if len(column.texts) > 5 * PROBED_TEXTS and np.isnan(read_numbers(column.commonest).under(".")).all():
+        readers.remove(as_numbers)  # spares taking a million names or dates apart in vain
     if trained and trained.kind == "date":
         readers = [as_dates]
     elif trained:

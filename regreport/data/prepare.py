@@ -100,9 +100,8 @@ def prepare(source: Source, settings: Settings) -> tuple[Dataset, list[Term] | N
         few_target_values=target.few_values,
     )
     codes = _group_codes(groups.only(used)) if groups else None
-    return Dataset(
-        target.column, columns, rows, summary, codes, time.only(used).values if time else None
-    ), terms
+    times = time.only(used).values if time else None
+    return Dataset(target.column, columns, rows, summary, codes, times), terms
 
 
 def _settle(variable: Variable, rows: Ints, as_written: bool) -> tuple[Column, ColumnSpec, list[Decision]]:

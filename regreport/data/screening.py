@@ -84,7 +84,7 @@ def _why_numbers(variable: Variable, is_index: bool) -> str | None:
     all_differ = different >= max(MIN_ROWS, 0.95 * len(known))
     if says_id and (all_differ or different > NEVER_POOLED) or says_serial and all_differ:
         return "identifier"
-    in_order = bool((np.diff(known) > 0).all())
+    in_order = bool((known[1:] > known[:-1]).all())
     # A price index is also called "index", but it neither only rises nor starts near zero.
     if is_index and all_differ and (in_order or low < len(known) / 2 or variable.name[:5].lower() != "index"):
         return "saved_index"

@@ -5,6 +5,7 @@ the same first rows, and a column is typed only if `plain_numbers` would accept 
 """
 
 import io
+import re
 from collections.abc import Collection
 from itertools import islice
 from typing import BinaryIO
@@ -24,6 +25,7 @@ from regreport.settings import Settings
 
 BLOCK_BYTES = 1 << 19  # stays in cache, and Arrow reads some dozens of blocks ahead
 BLOCK_ROWS = 1000  # at least, so that a wide table is not cut into crumbs
+ATTEMPTS = 4
 MAX_LINE_BYTES = 1 << 20
 
 
@@ -44,11 +46,16 @@ def read_stream(
         return None
 
     start = len(raw) - len(text[head.body_offset :].encode())
-    typed = set() if every_row else _plain_columns(head, verbatim)
-    for numeric in (typed, set())[: 1 + bool(typed)]:
+    numeric = set() if every_row else _plain_columns(head, verbatim)
+    for attempt in range(ATTEMPTS):
         try:
             columns = _read_columns(file, start, head, numeric, every_row)
-        except pa.ArrowInvalid:  # a word among the numbers, a ragged row or another encoding
+        except pa.ArrowInvalid as error:
+            culprit = re.match(r"In CSV column #(\d+)", str(error))
+            if culprit is None or int(culprit[1]) not in numeric:  # a ragged row, or another encoding
+                return None
+            # A word among the numbers: that column stays text, and in the end all do.
+            numeric = numeric - {int(culprit[1])} if attempt < ATTEMPTS - 2 else set()
             continue
         last = columns[-1][-1].as_py() if is_text(columns[-1]) else ""
         if "\n" in last or not all(blank(cells).all() for cells in columns[named:]):

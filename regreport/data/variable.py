@@ -12,6 +12,7 @@ from regreport.data.table import tally
 from regreport.records.data import Action, ColumnSpec, Decision
 
 LISTED_VALUES = 10
+PROBED_TEXTS = 1000
 
 
 @dataclass
@@ -55,6 +56,10 @@ class Texts:
     @cached_property
     def counts(self) -> Ints:
         return np.bincount(self.places, minlength=len(self.texts))
+
+    @cached_property
+    def commonest(self) -> pa.Array:
+        return self.texts.take(np.argsort(-self.counts, kind="stable")[:PROBED_TEXTS])
 
     def cells(self, chosen: Bools) -> int:
         return int(self.counts[chosen].sum())

@@ -27,7 +27,7 @@ def read_workbook(file: BinaryIO, settings: Settings, every_row: bool) -> Table:
     except CalamineError as error:
         raise RegreportError(
             f"The workbook cannot be read ({error}). It may be truncated, damaged or protected by a "
-            "password. Open it in a spreadsheet and save it again as .xlsx or CSV."
+            "password, or have a stray cell far from the table. Open it and save the table again."
         ) from None
 
     head = [[cell_text(value) for value in row] for row in rows[:HEAD_ROWS]]

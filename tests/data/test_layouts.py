@@ -80,6 +80,20 @@ def test_encodings(save, encoding, name, labels):
         assert labels[0] in decision(dataset, "encoding").values
 
 
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("cp1252", ["Köln", "b", "c"]),
+        ("cp1252", ["año", "Höhe", "c"]),
+        ("big5", ["面積", "屋齡", "房價"]),
+        ("gbk", ["面积", "房龄", "房价"]),
+    ],
+)
+def test_encodings_where_only_the_header_shows_them(save, encoding, names):
+    frame = sales(400).drop(columns="region").set_axis(names, axis=1)
+    assert_holds(read(save(grid(frame), encoding=encoding)), frame)
+
+
 def test_a_given_encoding(save):
     frame = sales().replace("East", "восток")
     assert_holds(read(save(grid(frame), encoding="cp1251"), encoding="cp1251"), frame)

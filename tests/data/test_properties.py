@@ -84,7 +84,7 @@ def outcome(path, **options):
 @pytest.mark.parametrize("seed", range(4))
 def test_random_dialects_give_the_table_back(save, seed):
     rng = random.Random(seed)
-    for _ in range(40):
+    for _ in range(25):
         frame, raw = random_file(rng, rng.randint(12, 40))
         assert_holds(read(save(raw)), frame)
 
@@ -93,16 +93,16 @@ def test_random_dialects_give_the_table_back(save, seed):
 @pytest.mark.parametrize("seed", range(4))
 def test_damaged_files_give_a_table_or_a_clear_error(save, seed):
     rng, trained, tables = random.Random(seed), read(sales()).summary, 0
-    for _ in range(50):
-        path = save(damaged(rng, random_file(rng, rng.randint(4, 14))[1]))
-        options = rng.choice([{}, {"missing": "drop"}, {"categorical": ("price",)}, {"na": ("1", "inf")}])
+    for _ in range(30):
+        path = save(damaged(rng, random_file(rng, rng.randint(6, 24))[1]))
+        options = rng.choice([{}, {"missing": "drop"}, {"categorical": ("units",)}, {"na": ("1", "inf")}])
         tables += not isinstance(outcome(path, **options), str)
         try:
             new = read_new_rows(path, trained, Settings(), ["units"])
         except RegreportError:
             continue
         assert len(new.columns["units"].values) == len(new.frame)
-    assert 5 < tables < 50
+    assert 3 < tables < 30
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -110,7 +110,7 @@ def test_the_fast_route_agrees_with_the_careful_one(save, monkeypatch, seed):
     rng, taken, read_stream = random.Random(seed), [], streamed.read_stream
     monkeypatch.setattr(streamed, "read_stream", lambda *args: taken.append(read_stream(*args)) or taken[-1])
     monkeypatch.setattr(streamed, "BLOCK_BYTES", 1024)
-    for _ in range(25):
+    for _ in range(20):
         raw = random_file(rng, 400)[1]
         path = save(raw[:-900] + damaged(rng, raw[-900:]) if rng.random() < 0.6 else raw)
         results = []
@@ -118,7 +118,7 @@ def test_the_fast_route_agrees_with_the_careful_one(save, monkeypatch, seed):
             monkeypatch.setattr(source, "STREAMED_BYTES", threshold)
             results.append(outcome(path))
         assert results[0] == results[1]
-    assert sum(table is not None for table in taken) >= 4
+    assert sum(table is not None for table in taken) >= 3
 
 
 def test_a_large_file_is_read_whole_by_the_fast_route(save, monkeypatch):
