@@ -60,15 +60,16 @@ class Body:
         blocks = [each for block in blocks for each in _editable(block)]
         written = []
         for before, block, after in zip([None, *blocks], blocks, [*blocks[1:], None], strict=False):
+            noted = isinstance(after, Paragraph) and after.kind == "note"  # so it shares a page with its note
             match block:
                 case Paragraph():
-                    written.append(self.paragraph(block, new_page=isinstance(before, PageBreak)))
+                    placing = KEEP_WITH_NEXT * noted + "<w:pageBreakBefore/>" * isinstance(before, PageBreak)
+                    written.append(self.paragraph(block, placing))
                 case Items():
                     written.append(self.items(block))
                 case Figure():
                     written.append(self.figure(block, width))
                 case Table():
-                    noted = isinstance(after, Paragraph) and after.kind == "note"
                     written.append(docx_table.table(block, width, noted) + ("" if noted else SPACER))
                 case SideBySide(parts):
                     share = width // len(parts)
@@ -79,7 +80,7 @@ class Body:
                     written.append(docx_table.grid("SideBySide", [share] * len(parts), [row]) + SPACER)
         return "".join(written)
 
-    def paragraph(self, block: Paragraph, new_page: bool) -> str:
+    def paragraph(self, block: Paragraph, placing: str) -> str:
         spans = block.spans
         if block.kind == "contents":
             spans = [span if span.text.strip() else Span("\u2003") for span in spans]
@@ -89,7 +90,7 @@ class Body:
             content = (
                 f'<w:bookmarkStart {mark} w:name="{escape(block.anchor)}"/>{content}<w:bookmarkEnd {mark}/>'
             )
-        return paragraph(STYLES[block.kind], content, "<w:pageBreakBefore/>" if new_page else "")
+        return paragraph(STYLES[block.kind], content, placing)
 
     def items(self, block: Items) -> str:
         self.lists.append(block.numbered)

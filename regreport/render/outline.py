@@ -139,8 +139,8 @@ class _Reader(NamedTuple):
         if tag == "nav":
             yield from _paragraph("contents", _spans(element))
         elif tag in HEADINGS:
-            section = next(element.iterancestors("section"), {}) if tag == "h2" else {}
-            yield from _paragraph(tag, _spans(element), element.get("id") or section.get("id", ""))
+            section = element.xpath("string(ancestor::section[1]/@id)") if tag == "h2" else ""
+            yield from _paragraph(tag, _spans(element), element.get("id", section))
         elif tag == "pre":
             yield Paragraph("pre", [Span(element.text_content().strip("\n"))])
         elif tag in ("ul", "ol"):

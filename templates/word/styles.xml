@@ -21,10 +21,11 @@
 {% macro margins(left, right) %}<w:tblCellMar><w:left w:w="{{ left }}" w:type="dxa"/><w:right w:w="{{ right }}" w:type="dxa"/></w:tblCellMar>{% endmacro %}
 
 <w:docDefaults>
-  <w:rPrDefault><w:rPr>{{ font(typeface) }}<w:color w:val="{{ ink }}"/><w:sz w:val="20"/><w:lang w:val="en-GB"/></w:rPr></w:rPrDefault>
+  <w:rPrDefault><w:rPr>{{ font(typeface) }}<w:sz w:val="20"/><w:lang w:val="en-GB"/></w:rPr></w:rPrDefault>
   <w:pPrDefault><w:pPr><w:widowControl/></w:pPr></w:pPrDefault>
 </w:docDefaults>
-<w:style w:type="paragraph" w:default="1" w:styleId="Normal"><w:name w:val="Normal"/><w:qFormat/></w:style>
+{# The ink is not among the defaults, where LibreOffice would let it override the colour of a verdict in a table. #}
+<w:style w:type="paragraph" w:default="1" w:styleId="Normal"><w:name w:val="Normal"/><w:qFormat/><w:rPr><w:color w:val="{{ ink }}"/></w:rPr></w:style>
 
 {{ paragraph("Title", 44, after=40, bold=true, keep=true, own=false) }}
 {{ paragraph("Subtitle", 20, after=0, colour=muted, extra=ruled("bottom", accent, 12), own=false) }}

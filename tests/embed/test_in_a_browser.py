@@ -24,8 +24,10 @@ STYLES_WITH_AND_WITHOUT = """() => {
     const style = getComputedStyle(element);
     return element.tagName + [...style].map(name => `; ${name}: ${style.getPropertyValue(name)}`).join("");
   });
+  const reports = document.querySelectorAll("div.regreport");
+  reports.forEach(report => report.style.display = "flow-root");  // inner margins count in its height
   const before = styles();
-  for (const report of document.querySelectorAll("div.regreport")) {
+  for (const report of reports) {
     const box = document.createElement("div");
     box.style.height = `${report.getBoundingClientRect().height}px`;
     box.style.margin = getComputedStyle(report).margin;
@@ -37,11 +39,15 @@ STYLES_WITH_AND_WITHOUT = """() => {
     return style.split("; ").filter(each => !now.has(each)).map(each => `${host[i].tagName} ${each}`);
   })};
 }"""
-# A wide table scrolls inside its own box; anything else must lie within the window.
-OVERFLOWING = """() => [...document.querySelectorAll("div.regreport, div.regreport *")]
-  .filter(e => !e.parentElement.closest(".scroll"))
-  .filter(e => e.getBoundingClientRect().right > 400.5 || e.getBoundingClientRect().left < -0.5)
-  .map(e => e.outerHTML.slice(0, 80))"""
+# A wide table or plot scrolls inside its own box; anything else must lie within the window.
+OVERFLOWING = """() => {
+  const scrolled = ({parentElement: box}) =>
+    box.closest("div.regreport") && (getComputedStyle(box).overflowX == "auto" || scrolled(box));
+  const outside = ({left, right}) => left < -0.5 || right > 400.5;
+  return [...document.querySelectorAll("div.regreport, div.regreport *")]
+    .filter(element => outside(element.getBoundingClientRect()) && !scrolled(element))
+    .map(element => element.outerHTML.slice(0, 80));
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -86,6 +92,14 @@ def test_the_hosts_styles_are_unchanged(site, visit):
     result = page.evaluate(STYLES_WITH_AND_WITHOUT)
     assert result["compared"] > 20
     assert result["changed"] == []
+
+
+def test_a_leak_and_an_overflow_would_be_seen(visit, tmp_path):
+    leaky = '<p>Host</p><div class="regreport"><style>p {color: red}</style><hr style="width: 500px"></div>'
+    (tmp_path / "leaky.html").write_text(leaky)
+    page, _ = visit(tmp_path / "leaky.html")
+    assert page.evaluate(OVERFLOWING) == ['<hr style="width: 500px">']
+    assert "P color: rgb(255, 0, 0)" in page.evaluate(STYLES_WITH_AND_WITHOUT)["changed"]
 
 
 def test_the_reports_fetch_nothing(site, visit, tmp_path):

@@ -57,6 +57,13 @@ def test_tables_repeat_their_headings_and_align_their_numbers():
             assert right == ["num" in cell.get("class", []) for cell in source_row(["th", "td"])]
 
 
+def test_verdicts_keep_their_colours():
+    report = example("mtcars")
+    card = opened(report, sections=("summary",)).tables[0]
+    styles = [row.cells[1].paragraphs[0].runs[0].style.name.lower() for row in card.rows[1:]]
+    assert styles == [f"verdict {check.verdict}".replace("_", " ") for check in report.checks.values()]
+
+
 def test_pictures_have_alt_text_and_numbered_captions_and_fit_the_page():
     report = example("mtcars")
     document, html = opened(report), shown(report)
