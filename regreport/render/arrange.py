@@ -14,7 +14,7 @@ from regreport.report import Report
 from regreport.settings import Settings
 
 TEXT_WIDTH = 6.75  # inches, with a little slack for rounding
-LEAST_STABILITY = 0.25  # a term that resampling picks less often is not put into words on page one
+LEAST_STABILITY = 1 / 3  # a term that resampling picks less often is not put into words on page one
 
 
 def firm_effects(report: Report) -> list[Effect]:

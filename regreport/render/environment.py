@@ -18,7 +18,15 @@ from regreport.settings import Presentation
 UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 FILTERS = (
     *(numbers.num, numbers.about, numbers.fixed, numbers.pvalue, numbers.percent, numbers.count),
-    *(numbers.like, labels.term, labels.shorten, labels.amount, labels.reading, arrange.firm_effects),
+    *(
+        numbers.like,
+        numbers.ratio,
+        labels.term,
+        labels.shorten,
+        labels.amount,
+        labels.reading,
+        arrange.firm_effects,
+    ),
 )
 
 

@@ -32,7 +32,7 @@ def fragment(report: Report, presentation: Presentation) -> str:
 
 def body(report: Report, presentation: Presentation, image_source: ImageSource) -> str:
     """Semantic HTML with no style sheet."""
-    return fill("body.html", report, presentation, image_source, sparklines=False)
+    return fill("body.html", report, presentation, image_source, sparklines=False, scale=1)
 
 
 def chosen(report: Report, presentation: Presentation) -> list[str]:

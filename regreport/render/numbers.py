@@ -1,6 +1,6 @@
 """Numbers as a reader should see them. Each function returns plain text."""
 
-from math import isfinite
+from math import floor, isfinite, log10
 
 DASH = "–"
 MINUS = "−"
@@ -43,6 +43,13 @@ def like(value: float | None, reference: float | None) -> str:
     if not reference or "×" in written:
         return num(value, 2)
     return fixed(value, len(written.partition(".")[2]))
+
+
+def ratio(value: float | None) -> str:
+    """An odds ratio. Near 1 it gets the digits that show how far from 1 it is: 1.0058."""
+    if value is None or not 0 < abs(value - 1) < 0.1:
+        return num(value)
+    return fixed(value, min(8, 1 - floor(log10(abs(value - 1)))))
 
 
 def pvalue(value: float | None) -> str:

@@ -46,7 +46,7 @@ def prepare(presentation: Presentation) -> None:
     templates = environment(presentation)
     with explaining_faults(presentation):
         for name in templates.list_templates(["html", "css"]):
-            if name.startswith(("print", "body", "parts", "sections/", "style/", "words/")):
+            if name.startswith(("print", "head", "body", "parts", "sections/", "style/", "words/")):
                 templates.get_template(name)
 
 

@@ -3,7 +3,7 @@ from hypothesis import given, settings, strategies
 
 from regreport.records.data import ColumnSpec
 from regreport.render.labels import reading, shorten, term
-from regreport.render.numbers import about, count, fixed, num, percent, pvalue
+from regreport.render.numbers import about, count, fixed, num, percent, pvalue, ratio
 from tests.pages import read_number
 
 
@@ -21,6 +21,8 @@ from tests.pages import read_number
         (about, 12345.6, "12,300"),
         (about, 100.0, "100"),
         (about, 0.5, "0.5"),
+        (ratio, 1.005754, "1.0058"),
+        (ratio, 0.489, "0.489"),
         (fixed, -0.01, "0.0"),
         (pvalue, 0.0123, "0.012"),
         (pvalue, 0.0009999, "< 0.001"),
@@ -36,7 +38,7 @@ def test_formats(write, value, text):
     assert write(value).replace("\u00a0", " ") == text
 
 
-@pytest.mark.parametrize("write", [num, about, fixed, pvalue, percent, count])
+@pytest.mark.parametrize("write", [num, about, fixed, pvalue, percent, count, ratio])
 @pytest.mark.parametrize("value", [None, float("nan"), float("inf")])
 def test_an_undefined_value_is_a_dash(write, value):
     assert write(value) == "–"

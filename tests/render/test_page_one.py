@@ -30,13 +30,13 @@ def test_no_signal_comes_first_and_claims_nothing():
 
 def test_an_effect_is_an_association_in_the_datas_units():
     text = page_one(with_effects(cars(), Effect("wt", 2.5, 3.5, "target", -3.9, -5.4, -2.5)))
-    assert "mpg is 3.9 lower where wt is 3.5 rather than 2.5 (95% interval 2.5 to 5.4)" in text
+    assert "mpg is 3.9 lower (95% interval 2.5 to 5.4) where wt is 3.5 rather than 2.5." in text
     assert "does not show cause" in text
 
 
 def test_an_effect_whose_interval_holds_zero_is_not_claimed():
     text = page_one(with_effects(cars(), Effect("wt", 2.5, 3.5, "target", -1.0, -3.0, 1.0)))
-    assert "no single one stands out" in text and "lower where" not in text
+    assert "no single one stands out" in text and "where wt" not in text
 
 
 def test_a_term_that_resampling_seldom_picks_is_not_claimed():

@@ -102,3 +102,12 @@ def test_without_pango_the_message_says_what_to_install(monkeypatch, capsys, sys
     with pytest.raises(NoPdfEngine, match=advice):
         pdf.pdf(report, Presentation())
     assert capsys.readouterr().out == ""
+
+
+def test_no_page_is_half_empty_or_ends_in_a_heading():
+    for page in pdf.layout(example("houses"), Presentation()).document.pages[1:-1]:
+        sheet = page._page_box
+        lines = [box for box in sheet.children[0].descendants() if type(box).__name__ == "LineBox"]
+        lowest = max(lines, key=lambda line: line.position_y)
+        assert lowest.element_tag not in ("h2", "h3", "caption", "th")
+        assert lowest.position_y - sheet.content_box_y() > 0.55 * sheet.height
