@@ -45,7 +45,7 @@ def test_a_term_that_resampling_seldom_picks_is_not_claimed():
         Effect("wt", 2.5, 3.5, "target", -3.9, -5.4, -2.5),
     )
     text = page_one(with_effects(cars(stability={"qsec": 0.1, "wt": 0.9}), *effects))
-    assert "mpg goes with wt." in text and "where qsec" not in text
+    assert "mpg goes most clearly with wt." in text and "where qsec" not in text
 
 
 def test_a_log_target_is_in_percent_and_a_curve_is_named():
