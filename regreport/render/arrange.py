@@ -8,6 +8,7 @@ import msgspec
 
 from regreport.records.comparison import Candidate
 from regreport.records.model import Coefficient, Effect
+from regreport.records.plots import Panel
 from regreport.records.profile import ColumnProfile
 from regreport.records.selection import Search, Subset
 from regreport.report import Report
@@ -107,12 +108,13 @@ def sampled(report: Report, plot: str) -> bool:
     if result and (plane := {"boundary": result.boundary, "discriminant": result.discriminant}.get(plot)):
         return len(plane.x) < report.data.rows_used
     checks = report.checks.values()
-    panels = {
+    by_plot: dict[str, Sequence[Panel | None]] = {
         "line": [report.explained.line],
         "observed": [report.explained.observed],
         "columns": [column.panel for column in report.profile.columns],
         "residuals_predictors": [panel for check in checks for panel in check.panels],
-    }.get(plot) or [check.plots.get(plot) for check in checks]
+    }
+    panels = by_plot.get(plot) or [check.plots.get(plot) for check in checks]
     return any(panel.sampled and panel.x for panel in panels if panel)
 
 
