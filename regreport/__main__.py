@@ -1,6 +1,22 @@
-"""`python -m regreport`."""
+"""The `regreport` program, and `python -m regreport`."""
 
-from regreport.cli import main
+import gc
+import os
+
+
+def run() -> None:
+    """Tunes the process for one short job, which only a program that owns it may do."""
+    # The analysis keeps BLAS to one thread; starting its pool would only cost time.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(200_000, 50, 50)  # imports make many objects and little garbage
+
+    from regreport.cli import main
+
+    try:
+        main(prog_name="regreport")
+    finally:
+        gc.freeze()  # nor is it worth collecting on the way out
+
 
 if __name__ == "__main__":
-    main(prog_name="regreport")
+    run()

@@ -1,9 +1,8 @@
 """The whole pipeline, from a table to a Report."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from importlib.metadata import version
-from typing import Any
+from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
@@ -13,21 +12,18 @@ from regreport.design.encode import main_effects
 from regreport.design.plan import Plan, make_plan
 from regreport.errors import CannotRun
 from regreport.inference import findings
-from regreport.inference.classification import classification
-from regreport.inference.coefficients import coefficient_table, keyed
-from regreport.inference.fitted import fit
-from regreport.inference.model import chosen_design, ordinary_model, penalised_model
+from regreport.inference.coefficients import coefficient_table
+from regreport.inference.shown import show
+from regreport.parallel import beside
 from regreport.profile import profile
-from regreport.records.selection import Subset
 from regreport.report import SCHEMA_VERSION, Report
 from regreport.resampling.compare import compare
-from regreport.resampling.errors import held_out_probabilities
 from regreport.resampling.stability import stability
-from regreport.search.searcher import FIRST_SAMPLE
 from regreport.search.summary import best_by_size, describe_searches
 from regreport.settings import Settings
 
 PACKAGES = ("regreport", "numpy", "scipy", "pandas", "statsmodels")
+T = TypeVar("T")
 Progress = Callable[[str], None]
 
 
@@ -40,64 +36,44 @@ def analyse(source: Any, settings: Settings, progress: Progress = lambda stage: 
 
 
 def _analyse(plan: Plan, settings: Settings, progress: Progress) -> Report:
-    data = plan.data
     progress("searching")
     compared = compare(plan, settings, lambda: progress("validating"))
     bench, not_run = compared.bench, dict(compared.not_run)
-    whole, table = bench.finals.only(FIRST_SAMPLE), bench.samples.table
-    variance = table.responses[0].scale ** 2 if table.responses else 1.0
-    searches = describe_searches(bench.whole_searcher, plan.plain.names, variance)
-    by_size: list[Subset] = []
-    by_size_exact, all_in, complete_cases = False, None, None
-    with _optional("best_by_size", not_run):
-        by_size, by_size_exact = best_by_size(bench.whole_searcher, plan.plain.names, variance)
-
-    shown = settings.model or compared.recommended
-    name = compared.interpretable if compared.fits[shown].kind == "shrinkage" else shown
-    chosen = compared.fits[name]
-    fitted = fit(data, chosen_design(whole, chosen), chosen.link == "log")
-    if "all_in" in compared.fits:
-        all_in = fitted if fitted.design == plan.plain else fit(data, plan.plain, fitted.log_target)
-    explained = ordinary_model(name, chosen, fitted, whole, all_in.scale if all_in else None)
-    model = (
-        explained
-        if name == shown
-        else penalised_model(shown, compared.fits[shown], whole, compared.candidates[shown])
-    )
-    with _optional("complete_cases", not_run):
-        complete_cases = findings.complete_cases(fitted, explained)
+    table = bench.whole.table
 
     progress("resampling")
-    positions = {key: index for index, key in enumerate(keyed(plan.design, data.summary, table.outputs))}
-    shares, resampling = stability(
-        whole, name, chosen, {key: positions[key] for key in explained.coefficients}
+    chosen = compared.fits[compared.explained]
+    resampled = beside(
+        lambda: (*stability(bench.whole, compared.explained, chosen), profile(plan.data)), table.units.blocked
     )
-    cautions = [
-        *findings.leak_findings(plan, settings),
-        *findings.separation_findings(whole, [all_in, fitted] if all_in else [fitted]),
-        *findings.size_findings(plan),
-        *findings.model_findings(explained, shares),
-        *plan.aliased,
-    ]
+    variance = table.responses[0].scale ** 2 if table.responses else 1.0
+    searches = describe_searches(bench.whole_searcher, plan.plain.names, variance)
+    by_size = _attempt(
+        "best_by_size", lambda: best_by_size(bench.whole_searcher, plan.plain.names, variance), not_run
+    )
+    shown = show(plan, compared)
 
     progress("checking")
-    held_out = decisions = None
-    if not table.responses:
-        held_out = held_out_probabilities(bench, chosen)
-        shown_chances = held_out if name == shown else held_out_probabilities(bench, compared.fits[shown])
-        scores = compared.candidates[shown].cv
-        decisions = classification(bench, shown_chances, scores, model.equation, "lda" in compared.fits)
+    lda_log_loss = compared.candidates["lda"].cv["log_loss"] if compared.shown == "lda" else None
+    checks = run_checks(shown.fitted, shown.held_out, lda_log_loss)
+    shares, resampling, columns = resampled()
     return Report(
         schema_version=SCHEMA_VERSION,
         versions={package: version(package) for package in PACKAGES},
         settings=settings,
-        data=data.summary,
-        profile=profile(data),
-        findings=cautions,
+        data=plan.data.summary,
+        profile=columns,
+        findings=[
+            *findings.leak_findings(plan, settings),
+            *findings.separation_findings(bench.whole, [shown.all_in or shown.fitted, shown.fitted]),
+            *findings.size_findings(plan),
+            *findings.model_findings(shown.explained, shares),
+            *plan.aliased,
+        ],
         terms=plan.plain.names,
         searches=searches,
-        best_by_size=by_size,
-        best_by_size_exact=by_size_exact,
+        best_by_size=by_size[0] if by_size else [],
+        best_by_size_exact=bool(by_size and by_size[1]),
         candidates=compared.candidates,
         validation=compared.validation,
         recommended=compared.recommended,
@@ -105,21 +81,21 @@ def _analyse(plan: Plan, settings: Settings, progress: Progress) -> Report:
         noise_test=compared.noise_test,
         stability=shares,
         resampling=resampling,
-        model=model,
-        companion=None if name == shown else explained,
-        all_in=coefficient_table(all_in) if all_in else {},
-        complete_cases=complete_cases,
-        checks=run_checks(
-            fitted, held_out, compared.candidates[shown].cv["log_loss"] if shown == "lda" else None
+        model=shown.model,
+        companion=None if shown.model is shown.explained else shown.explained,
+        all_in=coefficient_table(shown.all_in) if shown.all_in else {},
+        complete_cases=_attempt(
+            "complete_cases", lambda: findings.complete_cases(shown.fitted, shown.explained), not_run
         ),
-        classification=decisions,
+        checks=checks,
+        classification=shown.classification,
         not_run=not_run,
     )
 
 
-@contextmanager
-def _optional(part: str, not_run: dict[str, str]) -> Iterator[None]:
+def _attempt(part: str, work: Callable[[], T], not_run: dict[str, str]) -> T | None:
     try:
-        yield
+        return work()
     except CannotRun as refusal:
         not_run[part] = refusal.reason
+        return None

@@ -50,6 +50,7 @@ def run(
     options: Mapping[str, Any],
     config: Path | None,
     progress: Callable[[str], None] = lambda stage: None,
+    render: output.Renderer | None = None,
 ) -> Report:
     """Check the outputs, analyse, and write."""
     outputs = [Path(name) for name in pick(Delivery, options).output]
@@ -63,7 +64,7 @@ def run(
 
     report = as_saved(analyse(source, pick(Settings, options), progress))
     progress("writing")
-    output.save(report, outputs, presentation, inputs)
+    output.save(report, outputs, presentation, inputs, render)
     return report
 
 

@@ -15,6 +15,7 @@ from regreport.console import Progress, guarded, notice, say
 from regreport.files import check_outputs, write_files
 from regreport.gate import enforce
 from regreport.options import Delivery, pick
+from regreport.second_process import SecondProcess
 from regreport.settings import Presentation, Settings
 from regreport.terminal import tell
 from regreport.text import printable
@@ -62,9 +63,10 @@ def build(data: str, config: Path | None, no_config: bool, **typed: Any) -> None
         options["output"] = (_default_output(data, pick(Presentation, options)),)
     delivery = pick(Delivery, options)
     _check_fragment(typed["fragment"], delivery)
-    with Progress() as progress:
-        report = api.run(data, options, config, progress)
-    tell("build", pick(Presentation, options), report=report)
+    presentation = pick(Presentation, options)
+    with SecondProcess(delivery.output, presentation) as render_all, Progress() as progress:
+        report = api.run(data, options, config, progress, render_all)
+    tell("build", presentation, report=report)
     _announce(delivery.output)
     enforce(report, delivery.fail_on)
 
@@ -89,7 +91,8 @@ def render(saved: Path, config: Path | None, no_config: bool, **typed: Any) -> N
     report = storage.load(saved)
     words = {name: value for name, value in options.items() if name in Settings.__struct_fields__}
     report = replace(report, settings=replace(report.settings, **words))
-    output.save(report, outputs, presentation, inputs)
+    with SecondProcess(delivery.output, presentation) as render_all:
+        output.save(report, outputs, presentation, inputs, render_all)
     _announce(delivery.output)
     enforce(report, delivery.fail_on)
 

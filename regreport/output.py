@@ -1,6 +1,6 @@
 """From a report to its files."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 
 from regreport.errors import NoPdfEngine, RegreportError
@@ -11,6 +11,9 @@ from regreport.settings import Presentation
 from regreport.storage import to_json
 
 ENDINGS = (".pdf", ".html", ".json", ".docx", ".md")
+Rendered = tuple[dict[Path, bytes], str | None]  # each file's bytes, and why this system cannot make a PDF
+Renderer = Callable[[Report, Sequence[Path], Presentation], Rendered]
+Drawings = Callable[[], Mapping[str, bytes]]
 
 
 def check(outputs: Sequence[Path], presentation: Presentation, inputs: Collection[Path] = ()) -> None:
@@ -22,9 +25,13 @@ def check(outputs: Sequence[Path], presentation: Presentation, inputs: Collectio
 
 
 def save(
-    report: Report, outputs: Sequence[Path], presentation: Presentation, inputs: Collection[Path] = ()
+    report: Report,
+    outputs: Sequence[Path],
+    presentation: Presentation,
+    inputs: Collection[Path] = (),
+    render: Renderer | None = None,
 ) -> None:
-    files, no_pdf = render_all(report, outputs, presentation)
+    files, no_pdf = (render or render_all)(report, outputs, presentation)
     write_files(files, inputs)
     if no_pdf:
         written = ", ".join(str(path) for path in outputs if path in files)
@@ -32,20 +39,22 @@ def save(
 
 
 def render_all(
-    report: Report, outputs: Sequence[Path], presentation: Presentation
-) -> tuple[dict[Path, bytes], str | None]:
-    """Each file's bytes, and why there is no PDF on a system that cannot make one."""
+    report: Report, outputs: Sequence[Path], presentation: Presentation, drawn: Drawings | None = None
+) -> Rendered:
+    """`drawn` waits for a PDF's plots, if another process is drawing them."""
     files: dict[Path, bytes] = {}
     no_pdf = None
     for path in outputs:
         try:
-            files |= _render(report, path, presentation)
+            files |= _render(report, path, presentation, drawn)
         except NoPdfEngine as error:
             no_pdf = str(error)
     return files, no_pdf
 
 
-def _render(report: Report, path: Path, presentation: Presentation) -> dict[Path, bytes]:
+def _render(
+    report: Report, path: Path, presentation: Presentation, drawn: Drawings | None
+) -> dict[Path, bytes]:
     match path.suffix.lower():
         case ".json":
             return {path: to_json(report)}
@@ -54,9 +63,11 @@ def _render(report: Report, path: Path, presentation: Presentation) -> dict[Path
 
             return {path: (fragment if presentation.fragment else page)(report, presentation).encode()}
         case ".pdf":
-            from regreport.render.pdf import pdf
+            from regreport.render.pdf import layout, pdf, write
 
-            return {path: pdf(report, presentation)}
+            return {
+                path: write(layout(report, presentation), drawn()) if drawn else pdf(report, presentation)
+            }
         case ".docx":
             from regreport.render.docx import docx
 

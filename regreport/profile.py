@@ -12,7 +12,7 @@ from regreport.checks.distribution import distribution, quartiles_by_level
 from regreport.data.dataset import Column, Dataset
 from regreport.design.matrix import row_blocks
 from regreport.inference.points import sample_rows
-from regreport.inference.scores import Z95
+from regreport.inference.scores import wilson
 from regreport.records.plots import Curve, Groups, Panel
 from regreport.records.profile import ColumnProfile, Profile
 
@@ -49,7 +49,7 @@ def profile(data: Dataset) -> Profile:
         column, one = data.columns[name], described[name]
         if column.levels is not None:
             panel = (
-                _level_shares(column, target)
+                _levelwilson(column, target)
                 if target.classes
                 else quartiles_by_level(column, data.target.values)
             )
@@ -183,22 +183,15 @@ def _share_panel(column: Column, described: ColumnProfile, target: Target, sampl
     edges = equal_bins(x[sample], int(np.clip(len(x) // 20, 2, 10)))
     sums = totals(bin_codes(x, edges), len(edges) + 1, x, events)
     counts, x_sums, hits = sums[:, sums[0] > 0]
-    return Panel(column.name, curve=Curve((x_sums / counts).tolist(), *_shares(hits, counts)))
+    return Panel(column.name, curve=Curve((x_sums / counts).tolist(), *wilson(hits, counts)))
 
 
-def _level_shares(column: Column, target: Target) -> Panel:
+def _levelwilson(column: Column, target: Target) -> Panel:
     levels = column.levels or ()
     counts, hits = totals(column.values, len(levels), target.events)
     shown = commonest(counts)
     names, sizes = [levels[code] for code in shown], counts[shown].astype(int).tolist()
-    return Panel(column.name, groups=Groups(names, sizes, *_shares(hits[shown], counts[shown])))
-
-
-def _shares(hits: Floats, counts: Floats) -> list:
-    """The shares, then the low and high ends of their Wilson intervals."""
-    middle = (hits + Z95**2 / 2) / (counts + Z95**2)
-    half = Z95 * np.sqrt(hits * (counts - hits) / counts + Z95**2 / 4) / (counts + Z95**2)
-    return np.clip([hits / counts, middle - half, middle + half], 0, 1).tolist()
+    return Panel(column.name, groups=Groups(names, sizes, *wilson(hits[shown], counts[shown])))
 
 
 def _correlations(numbers: list[tuple[Column, ColumnProfile]], count: int) -> list[list[float | None]]:

@@ -82,6 +82,11 @@ def test_more_columns_than_rows():
     assert report.candidates["lasso"].cv["r2"] > 0.5
 
 
+def test_far_more_columns_than_rows_still_gives_a_small_table():
+    report = regreport.build(normal_table(5, 60, 200, [2, 2]), model="lasso", folds=3)
+    assert report.companion.terms == ["x0", "x1"]
+
+
 def test_p_values_that_underflow_keep_their_order():
     table = normal_table(6, 4000, 2, [30, 31])
     for columns in (["x0", "x1", "y"], ["x1", "x0", "y"]):

@@ -1,5 +1,7 @@
 """Columns that earlier columns already account for."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from regreport.arrays import Floats, Ints
@@ -15,20 +17,26 @@ LONG = 20_000
 def triangular_factor(design: Design, data: Dataset, response: Floats, without: Ints) -> Floats:
     """The square R of the QR decomposition of [X y], a block of rows at a time."""
     width = design.width + 1
-    if len(data) > LONG and not len(without):  # cross-products are several times faster, where they are safe
-        gram = np.zeros((width, width))
+
+    def blocks() -> Iterator[tuple[Floats, Floats]]:
         for rows, block in design.blocks(data.columns, len(data)):
+            target = response[rows].copy()
+            left_out = without[(without >= rows.start) & (without < rows.stop)] - rows.start
+            block[left_out], target[left_out] = 0, 0
+            yield block, target
+
+    if len(data) > LONG:  # cross-products are several times faster, where they are safe
+        gram = np.zeros((width, width))
+        for block, target in blocks():
             gram[:-1, :-1] += block.T @ block
-            gram[-1, :-1] += response[rows] @ block
-        gram[:-1, -1], gram[-1, -1] = gram[-1, :-1], response @ response
+            gram[-1] += np.append(target @ block, target @ target)
+        gram[:, -1] = gram[-1]
         lengths = np.sqrt(np.diag(gram))
         if lengths.all() and np.linalg.eigvalsh(gram / lengths / lengths[:, None])[0] > WELL_CONDITIONED:
             return np.linalg.cholesky(gram).T
     triangle = np.zeros((0, width))
-    for rows, block in design.blocks(data.columns, len(data)):
-        stacked = np.column_stack([block, response[rows]])
-        stacked[without[(without >= rows.start) & (without < rows.stop)] - rows.start] = 0
-        triangle = np.asarray(np.linalg.qr(np.vstack([triangle, stacked]), mode="r"))
+    for block, target in blocks():
+        triangle = np.asarray(np.linalg.qr(np.vstack([triangle, np.column_stack([block, target])]), mode="r"))
     return np.vstack([triangle, np.zeros((width - len(triangle), width))])
 
 

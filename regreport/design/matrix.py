@@ -100,12 +100,29 @@ def evaluate(
     products: Sequence[Sequence[Factor]], columns: Mapping[str, Column], rows: Rows, count: int
 ) -> Floats:
     """(count, products), column-major."""
-    taken = {name: columns[name].values[rows] for name in {f.column for p in products for f in p}}
     out = np.empty((len(products), count))
+    taken: dict[str, Floats] = {}
+    done: dict[Factor, Floats] = {}
+
+    def values(factor: Factor, target: Floats) -> Floats:
+        """Writes into `target`, unless an earlier column already holds them."""
+        if factor in done:
+            return done[factor]
+        if factor.kind == "value" and factor.power > 1:  # several times faster than pow
+            base = values(replace(factor, power=1), np.empty(count))
+            return np.multiply(base, values(replace(factor, power=factor.power - 1), target), out=target)
+        if factor.column not in taken:
+            taken[factor.column] = columns[factor.column].values[rows]
+        return _first_power(factor, taken[factor.column], target)
+
     for target, factors in zip(out, products, strict=True):
-        target[:] = _values(factors[0], taken[factors[0].column]) if factors else 1.0
+        first = values(factors[0], target) if factors else 1.0
+        if first is not target:
+            target[:] = first
         for factor in factors[1:]:
-            target *= _values(factor, taken[factor.column])
+            target *= values(factor, np.empty(count))
+        if len(factors) == 1:
+            done[factors[0]] = target
     return out.T
 
 
@@ -128,20 +145,18 @@ def centre_only_where_safe(products: Sequence[Product]) -> tuple[Product, ...]:
     )
 
 
-def _values(factor: Factor, raw: Floats) -> Floats | Bools:
+def _first_power(factor: Factor, raw: Floats, target: Floats) -> Floats:
     if factor.kind == "gap":
-        return np.isnan(raw)
-    if factor.kind == "level":
-        return np.where(raw < 0, factor.fill, raw == factor.code)
-    base = transformed(raw, factor.transform) - factor.centre
-    gaps = np.isnan(base)
-    if gaps.any():
-        base[gaps] = factor.fill - factor.centre
-    base /= factor.scale
-    result = base
-    for _ in range(factor.power - 1):  # several times faster than pow
-        result = result * base
-    return result
+        target[:] = np.isnan(raw)
+    elif factor.kind == "level":
+        target[:] = raw == factor.code
+        target[raw < 0] = factor.fill
+    else:
+        np.subtract(transformed(raw, factor.transform), factor.centre, out=target)
+        if (gaps := np.isnan(target)).any():
+            target[gaps] = factor.fill - factor.centre
+        target *= 1 / factor.scale
+    return target
 
 
 def _monomial(factors: Sequence[Factor], powers: Iterable[int] | None = None) -> Monomial:

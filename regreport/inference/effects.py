@@ -12,10 +12,9 @@ from regreport.inference.fitted import Fitted
 from regreport.inference.points import sample_rows
 from regreport.inference.scores import Z95
 from regreport.losses.softmax import class_probabilities
-from regreport.records.model import Effect
+from regreport.records.model import Effect, TermTest
 from regreport.records.plots import Curve, Groups, Panel
 
-MAIN_EFFECTS = 7
 PANELS = 6
 GRID = 25
 MAX_LEVELS = 12
@@ -44,11 +43,19 @@ class Effects:
             for name in dict.fromkeys(factor.column for factor in factors):
                 self._touched.setdefault(name, []).append(index)
 
-    def main(self) -> tuple[list[Effect], list[Panel]]:
-        """The columns that move predictions most come first, so that a rare level cannot lead the page."""
-        names = sorted(self._touched, key=lambda name: -self._reach(name))
+    def main(self, tests: dict[str, TermTest]) -> tuple[list[Effect], list[Panel]]:
+        """Columns come in order of what the model would lose without them (Harrell's chi-squared less df).
+
+        By size alone, a rare level or one of two columns that cancel each other could lead the page.
+        """
+        strength = dict.fromkeys(self._touched, -np.inf)
+        for term in self.fitted.design.terms:
+            test = tests[term.name]
+            chi_squared = (test.statistic or 0) * (test.df if self.fitted.is_linear else 1)
+            for part in term.parts:
+                strength[part.column] = max(strength.get(part.column, -np.inf), chi_squared - test.df)
+        names = sorted(self._touched, key=lambda name: -strength[name])
         effects = [self._effect(self.fitted.data.columns[name]) for name in names]
-        effects[:MAIN_EFFECTS] = sorted(effects[:MAIN_EFFECTS], key=lambda effect: -abs(effect.estimate or 0))
         return effects, [self._panel(effect) for effect in effects[:PANELS]]
 
     def curve(self, column: Column, grid: Floats | Ints, outcome: int, extra_variance: float = 0.0) -> Curve:
@@ -65,11 +72,6 @@ class Effects:
             mean, low, high = self.smearing * np.exp(mean), band * np.exp(low), band * np.exp(high)
         return Curve(grid.tolist(), mean.tolist(), low.tolist(), high.tolist())
 
-    def _reach(self, name: str) -> float:
-        touched = self._touched[name]
-        contribution = self._matrix[:, touched] @ self.fitted.weights[:, touched].T
-        return float(np.abs(contribution - contribution.mean(axis=0)).mean())
-
     def _averages(self, column: Column, values: Floats | Ints) -> Averages:
         fitted, count = self.fitted, len(self._rows)
         touched = self._touched.get(column.name, [])
@@ -84,6 +86,7 @@ class Effects:
         weights = fitted.weights[:, touched].T
         linear = self._linear - self._matrix[:, touched] @ weights + own @ weights  # (values, rows, outputs)
 
+        predicted: Floats
         slopes: Floats
         if fitted.is_linear:
             predicted, slopes = linear, np.ones((len(values), 1, 1, count))

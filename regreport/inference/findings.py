@@ -104,6 +104,14 @@ def complete_cases(fitted: Fitted, model: Model) -> CompleteCases | None:
     if too_few or len(np.unique(remaining[:100_000])) < max(len(data.summary.classes), 2):
         raise CannotRun("no_complete_rows")
     table = coefficient_table(fit(data, fitted.design, fitted.log_target, np.flatnonzero(gaps)))
+    # Without its reference level, a factor's coefficients would compare with another level.
+    lost = {
+        name
+        for name, column in data.columns.items()
+        if column.levels and not (column.values[~gaps] == 0).any()
+    }
+    moved = {term.name for term in fitted.design.terms if any(part.column in lost for part in term.parts)}
+    table = {key: row for key, row in table.items() if not moved or row.term not in (None, *moved)}
     shifts = {
         key: abs(own.estimate - other) / own.std_error
         for key, own in table.items()

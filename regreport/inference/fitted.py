@@ -1,6 +1,6 @@
 """One unpenalised model, fitted on the rows with full precision."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -35,6 +35,9 @@ class Fitted:
     deviance: float  # for a numeric target, the residual sum of squares
     rows: int
     firth: bool = False
+    memory: dict[str, Floats] = field(
+        default_factory=dict, init=False
+    )  # results that take a pass over the rows
 
     @property
     def is_linear(self) -> bool:

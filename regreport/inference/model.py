@@ -37,11 +37,12 @@ def ordinary_model(
         root = (sigma * fitted.root).tolist()
         equation = replace(equation, sigma=sigma, df=fitted.df_resid, covariance_root=root, smearing=smearing)
     effects = Effects(fitted, smearing)
-    main, panels = effects.main()
     line, line_prediction = _line(effects, fitted)
     tested = (whole.with_curves if len(fit.inside) > whole.space.terms else whole).of_response(
         fitted.log_target
     )
+    tests = term_tests(tested, fit.inside)
+    main, panels = effects.main(tests)
     return Model(
         name=name,
         terms=offered.names,
@@ -52,7 +53,7 @@ def ordinary_model(
         log_target=fitted.log_target,
         references=_references(whole, offered),
         aliased=[key for key in offered.keys if key not in design.keys],
-        term_tests=term_tests(tested, fit.inside),
+        term_tests=tests,
         effects=main,
         effect_panels=panels,
         observed=_observed(fitted, equation, effects.critical) if fitted.is_linear else None,

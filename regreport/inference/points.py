@@ -4,7 +4,7 @@ import numpy as np
 
 from regreport.arrays import Ints
 
-MAX_POINTS = 500
+MAX_POINTS = 600
 
 
 def sample_rows(count: int, limit: int = MAX_POINTS) -> Ints:

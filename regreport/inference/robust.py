@@ -10,6 +10,12 @@ FULL_LEVERAGE = 1 - 1e-8
 
 def hc3_covariance(fitted: Fitted) -> Floats:
     """In the working basis, over `fitted.weights.ravel()`."""
+    if "hc3" not in fitted.memory:
+        fitted.memory["hc3"] = _hc3_covariance(fitted)
+    return fitted.memory["hc3"]
+
+
+def _hc3_covariance(fitted: Fitted) -> Floats:
     width = fitted.design.width
     meat = np.zeros_like(fitted.root)
     for rows, block in fitted.design.blocks(fitted.data.columns, len(fitted.data)):

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import logit
 
-from regreport.arrays import Bools, Floats
+from regreport.arrays import Bools, Floats, Ints
 from regreport.losses.algebra import WeightedProducts
 from regreport.losses.likelihood import Likelihood
 from regreport.losses.penalties import Subset
@@ -68,11 +68,16 @@ def calibration_bins(events: Bools, chances: Floats) -> Panel:
     counts = np.bincount(which)
     used = counts > 0
     n = counts[used]
-    predicted, observed = np.bincount(which, chances)[used] / n, np.bincount(which, events)[used] / n
-    middle = (observed + Z95**2 / (2 * n)) / (1 + Z95**2 / n)
-    half = Z95 * np.sqrt(observed * (1 - observed) / n + Z95**2 / (4 * n**2)) / (1 + Z95**2 / n)
-    x, y = predicted.tolist(), observed.tolist()
-    return Panel(x=x, y=y, curve=Curve(x, y, (middle - half).tolist(), (middle + half).tolist()))
+    predicted = np.bincount(which, chances)[used] / n
+    observed, low, high = wilson(np.bincount(which, events)[used], n)
+    return Panel(x=predicted.tolist(), y=observed, curve=Curve(predicted.tolist(), observed, low, high))
+
+
+def wilson(hits: Floats | Ints, counts: Floats | Ints) -> list:
+    """The shares, then the low and high ends of their Wilson intervals."""
+    middle = (hits + Z95**2 / 2) / (counts + Z95**2)
+    half = Z95 * np.sqrt(hits * (counts - hits) / counts + Z95**2 / 4) / (counts + Z95**2)
+    return np.clip([hits / counts, middle - half, middle + half], 0, 1).tolist()
 
 
 def calibration_slope(events: Bools, chances: Floats) -> tuple[Number, Number]:

@@ -1,5 +1,6 @@
 """Linear algebra on stacks of small symmetric matrices that may be singular."""
 
+from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
@@ -53,6 +54,22 @@ def whiten(stack: Floats, tolerance: float = PIVOT_TOLERANCE) -> tuple[Floats, B
     return root, diagonal(root) > 0
 
 
+def explained(stack: Floats, vectors: Floats) -> tuple[Floats, Floats]:
+    """v'M⁻¹v and the rank of M, skipping columns as `whiten` does."""
+    width = stack.shape[-1]
+    if width > LOOP_WIDTH:  # most wide blocks are of full rank, and then need no inverse
+        bordered = np.full((*stack.shape[:-2], width + 1, width + 1), 1e300)
+        bordered[..., :-1, :-1], bordered[..., -1, :-1] = stack, vectors
+        empty = diagonal(stack) == 0
+        diagonal(bordered)[..., :-1] += empty
+        with suppress(np.linalg.LinAlgError):
+            lower = np.linalg.cholesky(bordered)
+            if (diagonal(lower)[..., :-1] ** 2 > PIVOT_TOLERANCE).all():
+                return (lower[..., -1, :-1] ** 2).sum(axis=-1), width - empty.sum(axis=-1)
+    root, kept = whiten(stack)
+    return (times(root, vectors) ** 2).sum(axis=-1), kept.sum(axis=-1)
+
+
 def true_first(masks: Bools) -> tuple[Ints, Bools]:
     """The positions of each row's true entries, padded to one length, and which are not padding."""
     counts = masks.sum(axis=1)
@@ -75,7 +92,7 @@ def solve_within(stack: Floats, which: Ints, right: Floats, masks: Bools) -> Flo
 
 
 class WeightedProducts:
-    """X' diag(w) X for many weight vectors w."""
+    """X' diag(w) X for many weight vectors w, each of one sign."""
 
     def __init__(self, matrix: Floats) -> None:
         self.matrix = matrix
@@ -93,16 +110,17 @@ class WeightedProducts:
     def __call__(self, weights: Floats, used: Bools | None = None) -> Floats:
         """`used` (batch, columns) allows the other columns' entries to be left zero."""
         rows, width = self.matrix.shape
-        if rows * width * width // 2 <= MAX_PAIR_CELLS and (len(weights) > 8 or "_pairs" in vars(self)):
+        if rows * width * width // 2 <= MAX_PAIR_CELLS and len(weights) >= 4:
             pairs, position = self._pairs
             return (weights @ pairs.T)[:, position]
         out = np.zeros((len(weights), width, width))
         step = max(512, 65536 // width)  # a slice that stays in cache
         for index, weight in enumerate(weights):
             kept = np.arange(width) if used is None else np.flatnonzero(used[index])
-            total = np.zeros((len(kept), len(kept)))
+            total, roots = np.zeros((len(kept), len(kept))), np.sqrt(np.abs(weight))
             for start in range(0, rows, step):
                 part = self.matrix.T[kept, start : start + step]
-                total += (part * weight[start : start + step]) @ part.T
-            out[index][np.ix_(kept, kept)] = total
+                part *= roots[start : start + step]
+                total += part @ part.T  # symmetric, which halves the work
+            out[index][np.ix_(kept, kept)] = total if weight.sum() > 0 else -total
         return out

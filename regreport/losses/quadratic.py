@@ -1,13 +1,13 @@
 """A deviance that is quadratic in the coefficients: least squares, or a likelihood near its optimum."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from regreport.arrays import Bools, Floats, Ints
-from regreport.losses.algebra import diagonal, flip, times, whiten
+from regreport.losses.algebra import diagonal, explained, flip, times, whiten
 from regreport.losses.penalties import Penalty, Subset
 
 PERFECT_FIT = 1e-12  # share of the total sum of squares below which a residual is rounding error
@@ -30,6 +30,7 @@ class Quadratic:
     rows: Floats  # (samples,)
     outputs: int = 1
     least_squares: bool = True  # the error variance is estimated, not known
+    memory: dict[Any, Any] = field(default_factory=dict, init=False, compare=False)  # see fit_subsets
 
     @property
     def parameters(self) -> int:
@@ -66,6 +67,12 @@ class Quadratic:
 
     def estimate(self, which: Ints, masks: Bools, start: Floats | None = None) -> Floats:
         return self.minimise(which, Subset(masks)).beta
+
+    def measure(self, sample: int, columns: Bools) -> tuple[float, float]:
+        """The deviance and rank of one sample's fit on some design columns, the intercept among them."""
+        gram, kept = self.centred[sample], np.flatnonzero(np.repeat(columns[1:], self.outputs))
+        gain, rank = explained(gram[np.ix_(kept, kept)], gram[-1, kept])
+        return float(max(gram[-1, -1] - gain, PERFECT_FIT * gram[-1, -1])), float(rank + self.outputs)
 
     @cached_property
     def centred(self) -> Floats:

@@ -45,11 +45,15 @@ class Bench:
         return self.samples.only(slice(self.folds.finals))
 
     @cached_property
+    def whole(self) -> Samples:
+        return self.finals.only(FIRST_SAMPLE)
+
+    @cached_property
     def whole_searcher(self) -> Searcher:
         """Its sample 0 is the whole table, searched on the exact loss."""
         if not self.finals.approximate:
             return self.finals.searcher
-        whole = self.finals.only(FIRST_SAMPLE)
+        whole = self.whole
         return Searcher(whole.exact, whole.geometry, whole.space, whole.settings)
 
     @cached_property

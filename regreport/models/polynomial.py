@@ -9,7 +9,6 @@ from regreport.arrays import Bools, Ints
 from regreport.models.bench import Bench, Fit
 from regreport.models.tuning import trace
 from regreport.resampling.samples import Samples
-from regreport.search.rules import ByCriterion
 from regreport.search.stepwise import stepwise
 
 WORTH_A_DEGREE = 0.005  # the share of held-out loss that a higher degree must save
@@ -19,7 +18,7 @@ MAX_UNSEARCHED = 150
 def curved_search(samples: Samples, degree: int) -> Bools:
     """A U-shape has no straight-line effect to enter on, so a first pass lets powers enter alone."""
     space = replace(samples.space, offered=_powers(samples) <= degree)
-    rule = ByCriterion("bic")
+    rule = samples.searcher.rule(samples.table.sparing_rule)
     loose = replace(space, needs=np.zeros_like(space.needs))
     inside, _ = stepwise(samples.searcher.scorer(space.keep, loose), "forward", rule)
     start = inside | space.needed(inside)

@@ -3,8 +3,7 @@
 import numpy as np
 
 from regreport.models.bench import Bench, Fit
-
-LOG_SEARCH = "bidirectional_bic"
+from regreport.search.stepwise import stepwise
 
 
 def intercept_only(bench: Bench) -> Fit:
@@ -25,7 +24,14 @@ def searched(name: str, bench: Bench) -> Fit:
     return bench.fit(bench.finals.coefficients(inside), inside[0], "plain")
 
 
+def extended_bic(bench: Bench) -> Fit:
+    """A candidate beside the searches, for tables on which they do not know when to stop."""
+    searcher = bench.finals.searcher
+    inside, _ = stepwise(searcher.scorer(searcher.space.keep), "bidirectional", searcher.rule("ebic"))
+    return bench.fit(bench.finals.coefficients(inside), inside[0], "plain")
+
+
 def log_target(bench: Bench) -> Fit:
     samples = bench.finals.of_response(1)
-    inside = samples.searcher.run(LOG_SEARCH).inside
+    inside = samples.searcher.run(f"bidirectional_{samples.table.sparing_rule}").inside
     return bench.fit(samples.coefficients(inside), inside[0], "curved", response=1)

@@ -10,13 +10,13 @@ from regreport.arrays import Floats, Ints
 from regreport.design.plan import Plan
 from regreport.errors import CannotRun, RegreportError
 from regreport.models.bench import Bench, Fit
-from regreport.models.catalogue import CURVED, catalogue
+from regreport.models.catalogue import CURVED, TUNED, catalogue
+from regreport.parallel import beside
 from regreport.records.comparison import Candidate, NoiseTest, Validation
 from regreport.resampling.errors import Errors, measure
 from regreport.resampling.noise import LEVEL, noise_test
 from regreport.resampling.recommend import CLEARLY, KINDS, Standings, mean_and_se
 from regreport.resampling.setup import make_bench
-from regreport.search.searcher import FIRST_SAMPLE
 from regreport.settings import Settings
 
 CURVE_COST = 2  # a curve or a log is about as hard to explain as this many more coefficients
@@ -40,7 +40,8 @@ class Comparison:
     noise_test: NoiseTest
     signal: bool
     recommended: str
-    interpretable: str  # the best candidate that has ordinary tests
+    shown: str  # the recommended candidate, or the one that the user named
+    explained: str  # the same, or for a penalised one the best candidate that has ordinary tests
     not_run: dict[str, str]
 
 
@@ -56,11 +57,13 @@ def compare(plan: Plan, settings: Settings, on_fitted: Callable[[], None] = lamb
     parameters = np.array([_parameters(bench, fit) for fit in fits.values()])
     simplicity = _simplicity(fits, parameters)
 
-    noise = noise_test(bench.finals.only(FIRST_SAMPLE), predicts=standings.choose(simplicity) > 0)
+    noise = noise_test(bench.whole, predicts=standings.choose(simplicity) > 0)
     signal = noise.predicts and noise.p_value <= LEVEL
     recommended = standings.choose(simplicity) if signal else 0
     informative = ordinary & [fit.inside.any() for fit in fits.values()]
     interpretable = standings.choose(simplicity, informative if informative.any() else ordinary)
+    shown = settings.model or names[recommended]
+    explained = names[interpretable] if fits[shown].kind == "shrinkage" else shown
 
     # Choosing is selection too, so each fold is scored by the candidate chosen without its rows.
     testing = bench.folds.testing[: bench.folds.finals - 1]
@@ -94,12 +97,12 @@ def compare(plan: Plan, settings: Settings, on_fitted: Callable[[], None] = lamb
         for index, (name, fit) in enumerate(fits.items())
     }
     return Comparison(
-        bench, fits, candidates, validation, noise, signal, names[recommended], names[interpretable], not_run
+        bench, fits, candidates, validation, noise, signal, names[recommended], shown, explained, not_run
     )
 
 
 def _fit_candidates(bench: Bench, plan: Plan, settings: Settings) -> tuple[dict[str, Fit], dict[str, str]]:
-    entries = catalogue(plan.data.summary.family, len(bench.samples.table.responses) > 1, settings)
+    entries = catalogue(bench.samples.table, settings)
     if settings.model is not None and settings.model not in entries:
         close = get_close_matches(settings.model, entries, 1)
         hint = f"Did you mean {close[0]}? " if close else ""
@@ -108,20 +111,24 @@ def _fit_candidates(bench: Bench, plan: Plan, settings: Settings) -> tuple[dict[
         raise RegreportError(
             f"--model {settings.model!r} is not a candidate. {hint}Use one of: {', '.join(entries)}."
         )
-    fits, not_run = {}, {}
-    for name, fit in entries.items():
+
+    def attempt(name: str) -> Fit | str:
         try:
-            if name in CURVED and plan.no_curves:
-                raise CannotRun(plan.no_curves)
-            fits[name] = fit(bench)
+            return plan.no_curves if name in CURVED and plan.no_curves else entries[name](bench)
         except CannotRun as refusal:
-            if name == settings.model:
-                raise RegreportError(
-                    f"--model {name} cannot run on this table ({refusal.reason.replace('_', ' ')}). "
-                    "Leave the option out to see the candidates that can."
-                ) from None
-            not_run[name] = refusal.reason
-    return fits, not_run
+            return refusal.reason
+
+    # The searches share their work, so they stay on one thread.
+    tuned = [name for name in entries if name in TUNED]
+    others = beside(lambda: {name: attempt(name) for name in tuned}, bench.samples.table.units.blocked)
+    results = {name: attempt(name) for name in entries if name not in tuned} | others()
+    not_run = {name: reason for name in entries if isinstance(reason := results[name], str)}
+    if settings.model in not_run:
+        raise RegreportError(
+            f"--model {settings.model} cannot run on this table ({not_run[settings.model].replace('_', ' ')}). "
+            "Leave the option out to see the candidates that can."
+        )
+    return {name: fit for name in entries if isinstance(fit := results[name], Fit)}, not_run
 
 
 def _parameters(bench: Bench, fit: Fit) -> int:

@@ -10,6 +10,7 @@ from regreport.design.matrix import evaluate, row_blocks
 from regreport.inference.equation import through_link
 from regreport.inference.scores import mean_auc, row_losses
 from regreport.models.bench import Bench, Fit
+from regreport.parallel import beside
 from regreport.records.plots import Number
 from regreport.resampling.table import Table
 
@@ -48,7 +49,8 @@ def measure(bench: Bench, fits: Sequence[Fit]) -> Errors:
 
     totals = np.zeros((len(distinct), folds.finals, 4))
     by_unit = np.zeros((len(distinct), folds.repeats, len(table.units)))
-    for final in range(folds.finals):
+
+    def add_up(final: int) -> None:
         rows = np.flatnonzero(testing[final - 1].astype(bool)[table.units.of_row]) if final else None
         for part, predictions in predict_rows(table, list(distinct.values()), final, rows):
             target, units = table.data.target.values[part], table.units.of_row[part].astype(np.intp)
@@ -59,6 +61,11 @@ def measure(bench: Bench, fits: Sequence[Fit]) -> Errors:
                 totals[index, final] += first.sum(), second.sum(), (area or 0) * weight, weight
                 if final:
                     by_unit[index, (final - 1) // folds.count] += np.bincount(units, first, len(table.units))
+
+    apparent = beside(lambda: add_up(0), table.units.blocked)
+    for final in range(1, folds.finals):
+        add_up(final)
+    apparent()
 
     tested, variances = table.units.sizes * testing.any(axis=0), None
     if table.responses:

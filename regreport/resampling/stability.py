@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from regreport.arrays import Bools, Floats
+from regreport.inference.coefficients import keyed
 from regreport.losses.likelihood import Likelihood
 from regreport.models.bench import Fit
 from regreport.models.catalogue import CURVED
 from regreport.models.polynomial import curved_search
-from regreport.models.searched import LOG_SEARCH
 from regreport.records.selection import Resampling, Spread
 from regreport.resampling.samples import Samples
 from regreport.search.likelihood_scorer import fit_cost
@@ -21,13 +21,8 @@ BATCH_CELLS = 4e6
 CHEAP_EXHAUSTIVE = 20  # terms
 
 
-def stability(
-    whole: Samples, name: str, fit: Fit, keys: dict[str, int]
-) -> tuple[dict[str, float], Resampling]:
-    """Selection shares from half-samples, and the bootstrap spread of the raw coefficients in `keys`.
-
-    `keys` maps a coefficient to its position among the outputs and columns of the whole design.
-    """
+def stability(whole: Samples, name: str, fit: Fit) -> tuple[dict[str, float], Resampling]:
+    """Selection shares from half-samples, and the bootstrap spread of the fit's coefficients."""
     table, rng = whole.table, np.random.default_rng([whole.settings.seed, 2])
     base = replace(whole, curved=name in CURVED, response=int(fit.link == "log"), whole_table_first=False)
     search = _repeated_search(base, name)
@@ -45,7 +40,9 @@ def stability(
     )
     if table.responses:
         working = table.responses[base.response].unscale(working)
-    raw = (working @ table.design.to_raw().T).reshape(count, -1)[:, list(keys.values())]
+    own = np.flatnonzero(np.isin(table.design.owner, [-1, *np.flatnonzero(fit.inside)]))
+    raw = (working @ table.design.to_raw()[own].T).reshape(count, -1)
+    keys = keyed(table.design.with_columns(own.tolist()), table.data.summary, table.outputs)
     quantiles = np.quantile(raw, [0.025, 0.5, 0.975], axis=0).T.tolist()
     spread = {key: Spread(*row) for key, row in zip(keys, quantiles, strict=True)}
 
@@ -67,13 +64,16 @@ def _repeated_search(base: Samples, name: str) -> str:
     """A model that no search chose, or whose search is too slow to repeat, borrows the nearest one."""
     if name.startswith("exhaustive") and (base.space.terms > CHEAP_EXHAUSTIVE or not base.table.responses):
         return "bidirectional_bic" if name.endswith("bic") else "bidirectional_aic"
-    return LOG_SEARCH if name in ("intercept_only", "all_in", "log_target") else name
+    borrows = name in ("intercept_only", "all_in", "log_target")
+    return f"bidirectional_{base.table.sparing_rule}" if borrows else name
 
 
 def _count(base: Samples) -> int:
     loss = base.loss
     if isinstance(loss, Likelihood):
-        cost = fit_cost(loss) * 3 * min(base.space.terms, 20) + 300 * loss.parameters**2
+        cost = (
+            fit_cost(loss) * (8 if base.curved else 3) * min(base.space.terms, 20) + 300 * loss.parameters**2
+        )
     else:
         cost = 150 * loss.parameters**2
     return int(np.clip(WORK / cost // 20 * 20, FEWEST, MOST))

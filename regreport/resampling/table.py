@@ -1,6 +1,6 @@
 """The table as resampling sees it: any weights over its units give moments and losses."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,10 +8,11 @@ import numpy as np
 
 from regreport.arrays import Floats, Ints
 from regreport.data.dataset import Dataset
-from regreport.design.matrix import Design
+from regreport.design.matrix import Design, evaluate
 from regreport.losses.algebra import WeightedProducts
 from regreport.losses.likelihood import Likelihood, Loss, indicators
 from regreport.losses.quadratic import Quadratic
+from regreport.parallel import beside
 from regreport.resampling.units import Units
 
 CHUNK_ROWS = 1 << 15
@@ -46,6 +47,11 @@ class Table:
     @property
     def outputs(self) -> int:
         return 1 if self.responses else len(self.data.summary.classes) - 1
+
+    @property
+    def sparing_rule(self) -> str:
+        """With more columns than rows, BIC keeps adding noise until the fit is perfect."""
+        return "ebic" if self.plain_width * self.outputs >= len(self.data) else "bic"
 
     def targets(self, rows: Ints | slice) -> Floats:
         """(targets, rows): each response, or each class's indicator."""
@@ -129,25 +135,35 @@ class Table:
             return WeightedProducts(source.matrix[:, kept])
         return source[:, kept[:, None], kept]
 
-    def _pieces(self) -> Iterator[tuple[int, Floats, Floats]]:
-        """Every row once, as (unit, its columns, its targets), a cache-sized stretch at a time."""
+    def _sum_by_unit(self, size: int, square: Callable[[Floats], Floats]) -> Floats:
+        """(units, size, size). `square` gets some rows of one unit, as (columns and targets, rows)."""
         of_row = self.units.of_row
-        for start in range(0, len(of_row), CHUNK_ROWS):
-            stretch = of_row[start : start + CHUNK_ROWS]
-            rows = start + np.argsort(stretch, kind="stable")
-            matrix, targets = self.design.matrix(self.data.columns, rows, len(rows)), self.targets(rows)
-            counts = np.bincount(stretch)
-            for unit, end in zip(np.flatnonzero(counts), counts.cumsum()[counts > 0], strict=True):
-                yield int(unit), matrix[end - counts[unit] : end], targets[:, end - counts[unit] : end]
+
+        def add_up(starts: range) -> Floats:
+            totals = np.zeros((len(self.units), size, size))
+            for start in starts:
+                stretch = of_row[start : start + CHUNK_ROWS]
+                rows = start + np.argsort(stretch, kind="stable")
+                targets = self.targets(rows)
+                both = evaluate(
+                    [*self.design.products, *[()] * len(targets)], self.data.columns, rows, len(rows)
+                ).T
+                both[self.design.width :] = targets
+                counts = np.bincount(stretch)
+                for unit, end in zip(np.flatnonzero(counts), counts.cumsum()[counts > 0], strict=True):
+                    totals[unit] += square(both[:, end - counts[unit] : end])
+            return totals
+
+        starts = range(0, len(of_row), CHUNK_ROWS)
+        if len(starts) == 1:
+            return add_up(starts)
+        odd = beside(lambda: add_up(starts[1::2]), worthwhile=True)
+        return add_up(starts[::2]) + odd()
 
     @cached_property
     def _blocks(self) -> Floats:
         size = self.design.width + (len(self.responses) or self.outputs)
-        blocks = np.zeros((len(self.units), size, size))
-        for unit, matrix, targets in self._pieces():
-            both = np.vstack([matrix.T, targets])
-            blocks[unit] += both @ both.T
-        return blocks
+        return self._sum_by_unit(size, lambda both: both @ both.T)
 
     @cached_property
     def _expansions(self) -> Quadratic:
@@ -156,10 +172,12 @@ class Table:
         centre = np.zeros((self.outputs, width))
         everything = np.ones((1, whole.parameters), dtype=bool)
         centre[:, : self.plain_width] = whole.estimate(only, everything).reshape(self.outputs, -1)
-        blocks = np.zeros((len(self.units), centre.size + 1, centre.size + 1))
-        for unit, matrix, outcomes in self._pieces():
-            piece = Likelihood(WeightedProducts(matrix), outcomes, np.ones((1, len(matrix))))
-            blocks[unit] += piece.near(only, centre.reshape(1, -1)).matrix[0]
+
+        def expand(both: Floats) -> Floats:
+            piece = Likelihood(WeightedProducts(both[:width].T), both[width:], np.ones((1, both.shape[1])))
+            return piece.near(only, centre.reshape(1, -1)).matrix[0]
+
+        blocks = self._sum_by_unit(centre.size + 1, expand)
         return Quadratic(blocks, self.units.sizes, self.outputs, least_squares=False)
 
     @cached_property

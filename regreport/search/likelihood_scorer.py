@@ -3,7 +3,7 @@
 import numpy as np
 
 from regreport.arrays import Bools, Floats, Ints
-from regreport.losses.likelihood import Likelihood
+from regreport.losses.likelihood import Likelihood, Loss
 from regreport.losses.penalties import Subset
 from regreport.losses.quadratic import Quadratic
 from regreport.search.quadratic_scorer import QuadraticScorer
@@ -21,7 +21,7 @@ def fit_cost(loss: Likelihood) -> float:
 
 
 def fit_subsets(
-    loss: Likelihood, space: Space, which: Ints, inside: Bools, start: Floats | None = None
+    loss: Loss, space: Space, which: Ints, inside: Bools, start: Floats | None = None
 ) -> tuple[Floats, Floats]:
     """Deviances, and coefficients to start neighbouring fits from. Each subset is fitted only once."""
     keys = [(sample, row.tobytes()) for sample, row in zip(which.tolist(), inside, strict=True)]

@@ -5,80 +5,92 @@ subtree must keep, bounds the whole subtree. Terms are ordered by what dropping 
 which puts the largest subtrees under the worst bounds.
 """
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 
 from regreport.arrays import Bools, Floats
 from regreport.losses.algebra import times
-from regreport.losses.likelihood import Likelihood
+from regreport.losses.likelihood import Likelihood, Loss
 from regreport.losses.penalties import Subset
+from regreport.losses.quadratic import Quadratic
 from regreport.search.likelihood_scorer import fit_cost, fit_subsets
 from regreport.search.space import Space
 
 BATCH = 128
 SLACK = 1e-7
+COSTLY_FIT = 1e6  # see fit_cost
 
 
-def best_likelihood_subset(
-    loss: Likelihood, sample: int, space: Space, spare: int, penalty: float, starts: Bools, work: float
-) -> tuple[Bools, bool]:
-    """The best model found for one sample, and whether it is proven.
+@dataclass(frozen=True)
+class SubsetTree:
+    near: Quadratic  # the likelihood's expansion around the full model
+    sample: int
+    space: Space
+    spare: int  # aliased columns in the full model, which may cost no penalty
+    penalty: float  # for each parameter
 
-    `spare` is the number of aliased columns in the full model, which may cost no penalty.
-    """
-    charge = penalty * loss.outputs * space.widths
-    fits_left = work / fit_cost(loss)
+    def best(self, loss: Likelihood, starts: Bools, work: float) -> tuple[Bools, bool]:
+        """The best model found, and whether it is proven."""
+        fits = work / fit_cost(loss)
+        # A rehearsal on the expansion shows, for next to nothing, whether the budget can be enough.
+        if fit_cost(loss) > COSTLY_FIT and not self._search(self.near, starts, fits)[1]:
+            fits = 0
+        best, finished = self._search(loss, starts, fits)
+        return best, finished and not self.spare
 
-    def which(count: int) -> np.ndarray:
-        return np.full(count, sample)
+    def _fit(self, loss: Loss, models: Bools, start: Floats | None = None) -> tuple[Floats, Floats]:
+        return fit_subsets(loss, self.space, np.full(len(models), self.sample), models, start)
 
-    values = fit_subsets(loss, space, which(len(starts)), starts)[0] + starts @ charge
-    best, lowest = starts[values.argmin()], values.min()
-    free = np.flatnonzero(~space.keep)
-    if fits_left < 2 * len(free):
-        return best, False
+    @cached_property
+    def _inverse(self) -> Floats:
+        return np.linalg.pinv(self.near.matrix[self.sample, :-1, :-1], hermitian=True)
 
-    everything = np.ones((1, space.terms), dtype=bool)
-    (_,), root = fit_subsets(loss, space, which(1), everything)
-    singles = np.arange(space.terms) != free[:, None]
-    alone = (
-        fit_subsets(loss, space, which(len(free)), singles, root.repeat(len(free), 0))[0]
-        if free.size
-        else free
-    )
-    order = np.argsort(-alone, kind="stable")
-    free, alone = free[order], alone[order]
-    inverse = np.linalg.pinv(loss.near(which(1), root).matrix[0, :-1, :-1], hermitian=True)
-    allowance = penalty * loss.outputs * spare
+    def _search(self, loss: Loss, starts: Bools, fits_left: float) -> tuple[Bools, bool]:
+        space = self.space
+        charge = self.penalty * loss.outputs * space.widths
+        everything = np.ones((1, space.terms), dtype=bool)
+        root = self._fit(loss, everything)[1]
+        values = self._fit(loss, starts, root.repeat(len(starts), axis=0))[0] + starts @ charge
+        best, lowest = starts[values.argmin()], values.min()
+        free = np.flatnonzero(~space.keep)
+        if not free.size or fits_left < 2 * len(free):
+            return best, not free.size
+        alone = self._fit(loss, np.arange(space.terms) != free[:, None], root.repeat(len(free), axis=0))[0]
+        order = np.argsort(-alone, kind="stable")
+        free, alone = free[order], alone[order]
+        certain = charge[space.keep].sum() - self.penalty * loss.outputs * self.spare
 
-    # A node is a model, the position from which its terms may still be dropped, a bound and a start.
-    stack = [(everything, np.array([0]), np.array([-np.inf]), root)]
-    while stack:
-        inside, position, bound, beta = stack.pop()
-        if len(inside) > BATCH:
-            stack.append((inside[:-BATCH], position[:-BATCH], bound[:-BATCH], beta[:-BATCH]))
-        alive = np.flatnonzero(bound < lowest - SLACK)
-        alive = alive[alive >= len(inside) - BATCH]
-        if not alive.size:
-            continue
-        if (fits_left := fits_left - len(alive)) < 0:
-            return best, False
-        inside, position = inside[alive], position[alive]
-        masks = space.parameters(inside, loss.outputs)
-        beta, deviance, _ = loss.minimise(
-            which(len(alive)), Subset(masks), _warm(beta[alive], masks, inverse)
-        )
-        values = np.where((space.needed(inside) & ~inside).any(axis=1), np.inf, deviance + inside @ charge)
-        if values.min() < lowest - SLACK:
-            best, lowest = inside[values.argmin()], values.min()
+        # A node is a model, the position from which its terms may still be dropped, a bound and a start.
+        stack = [(everything, np.array([0]), np.array([-np.inf]), root)]
+        while stack:
+            inside, position, bound, beta = stack.pop()
+            if len(inside) > BATCH:
+                stack.append((inside[:-BATCH], position[:-BATCH], bound[:-BATCH], beta[:-BATCH]))
+            alive = np.flatnonzero(bound < lowest - SLACK)
+            alive = alive[alive >= len(inside) - BATCH]
+            if not alive.size:
+                continue
+            if (fits_left := fits_left - len(alive)) < 0:
+                return best, False
+            inside, position = inside[alive], position[alive]
+            masks = space.parameters(inside, loss.outputs)
+            start = _warm(beta[alive], masks, self._inverse)
+            beta, deviance, _ = loss.minimise(np.full(len(alive), self.sample), Subset(masks), start)
+            values = np.where(
+                (space.needed(inside) & ~inside).any(axis=1), np.inf, deviance + inside @ charge
+            )
+            if values.min() < lowest - SLACK:
+                best, lowest = inside[values.argmin()], values.min()
 
-        held = inside[:, free] * charge[free]
-        kept_before = held.cumsum(axis=1) - held + charge[space.keep].sum()
-        bounds = np.maximum(deviance[:, None], alone) + kept_before - allowance
-        dropped, parent = np.nonzero(((np.arange(len(free)) >= position[:, None]) & (bounds < lowest)).T)
-        children = inside[parent]
-        children[np.arange(len(parent)), free[dropped]] = False
-        stack.append((children, dropped + 1, bounds[parent, dropped], beta[parent]))
-    return best, not spare
+            held = inside[:, free] * charge[free]
+            bounds = np.maximum(deviance[:, None], alone) + held.cumsum(axis=1) - held + certain
+            dropped, parent = np.nonzero(((np.arange(len(free)) >= position[:, None]) & (bounds < lowest)).T)
+            children = inside[parent]
+            children[np.arange(len(parent)), free[dropped]] = False
+            stack.append((children, dropped + 1, bounds[parent, dropped], beta[parent]))
+        return best, True
 
 
 def _warm(beta: Floats, masks: Bools, inverse: Floats) -> Floats:

@@ -1,11 +1,12 @@
 """What adding or dropping each term does to a quadratic deviance. It never sees a row."""
 
+from copy import deepcopy
 from dataclasses import dataclass
 
 import numpy as np
 
 from regreport.arrays import Bools, Floats, Ints
-from regreport.losses.algebra import PIVOT_TOLERANCE, diagonal, flip, times, true_first, whiten
+from regreport.losses.algebra import diagonal, explained, flip, times, true_first
 from regreport.losses.quadratic import PERFECT_FIT, Quadratic
 from regreport.search.rules import Moves, Rule
 from regreport.search.space import Space
@@ -45,6 +46,9 @@ class QuadraticScorer:
             self._buckets.append(_Bucket(terms, index, real, place, blocks))
         self._enter_waiting(np.arange(len(gram)))
 
+    def copy(self) -> "QuadraticScorer":
+        return deepcopy(self, {id(self.loss): self.loss, id(self.space): self.space})
+
     @property
     def deviance(self) -> Floats:
         return np.maximum(self._stack.target_row[:, -1], self._floor)
@@ -74,9 +78,7 @@ class QuadraticScorer:
             if links is not None:
                 shared = np.moveaxis(links[:, :, bucket.index], 1, -1) * (live & within)[..., None]
                 _keep_unshared(block, vector, shared)
-            root, kept = whiten(block, PIVOT_TOLERANCE)
-            change[:, bucket.terms] = (times(root, vector) ** 2).sum(axis=-1)
-            df[:, bucket.terms] = kept.sum(axis=-1)
+            change[:, bucket.terms], df[:, bucket.terms] = explained(block, vector)
         floor = self._floor[samples, None]
         after = np.maximum(row[:, -1:] + np.where(inside, change, -change), floor)
         rank, rows = self.rank[samples, None], self.loss.rows[samples, None]

@@ -46,11 +46,14 @@ def penalty(criterion: str, rows: Floats) -> Floats:
 @dataclass(frozen=True)
 class ByCriterion:
     criterion: str
+    surcharge: float = 0.0  # on each parameter
     drops_first = False
 
     def score(self, moves: Moves) -> Floats:
         before, after = (misfit(d, moves.rows, moves.least_squares) for d in (moves.before, moves.after))
-        cost = penalty(self.criterion, moves.rows) * np.where(moves.adding, moves.df, -moves.df)
+        cost = (penalty(self.criterion, moves.rows) + self.surcharge) * np.where(
+            moves.adding, moves.df, -moves.df
+        )
         return _settle_empty_moves(after - before + cost, moves)
 
 

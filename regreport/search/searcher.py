@@ -1,6 +1,7 @@
 """Every search by name, on one batch of samples."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +12,9 @@ from regreport.losses.likelihood import Likelihood, Loss
 from regreport.losses.quadratic import Quadratic
 from regreport.search import subsets
 from regreport.search.likelihood_scorer import LikelihoodScorer, fit_subsets
-from regreport.search.likelihood_subsets import best_likelihood_subset
+from regreport.search.likelihood_subsets import SubsetTree
 from regreport.search.quadratic_scorer import QuadraticScorer
-from regreport.search.rules import ByCriterion, ByPValue, penalty
+from regreport.search.rules import ByCriterion, ByPValue, Rule, penalty
 from regreport.search.space import Space
 from regreport.search.stepwise import Scorer, Taken, stepwise
 from regreport.settings import Settings
@@ -52,7 +53,15 @@ class Searcher:
             return LikelihoodScorer(
                 self.loss, self.geometry, space or self.space, inside, self.whole_table_first
             )
+        if space is None and inside.all():
+            return self._full.copy()
         return QuadraticScorer(self.loss, space or self.space, inside)
+
+    @cached_property
+    def _full(self) -> QuadraticScorer:
+        """Every backward search starts here. For a likelihood it only knows ranks."""
+        loss = self.geometry if isinstance(self.loss, Likelihood) else self.loss
+        return QuadraticScorer(loss, self.space, self.space.offered)
 
     def run(self, name: str) -> Selection:
         """Raises CannotRun if the search needs the full model and that does not fit."""
@@ -64,10 +73,16 @@ class Searcher:
                 self._exhaustive()
             else:
                 start = self.space.offered if direction == "backward" else self.space.keep
-                by_p = ByPValue(self.settings.sl_enter, self.settings.sl_stay)
-                chosen = stepwise(self.scorer(start), direction, by_p if rule == "p" else ByCriterion(rule))
+                chosen = stepwise(self.scorer(start), direction, self.rule(rule))
                 self.found[name] = Selection(*chosen)
         return self.found[name]
+
+    def rule(self, name: str) -> Rule:
+        if name == "p":
+            return ByPValue(self.settings.sl_enter, self.settings.sl_stay)
+        if name == "ebic":  # Chen and Chen's extended BIC, which pays for the number of terms on offer
+            return ByCriterion("bic", 2 * np.log(self.space.terms))
+        return ByCriterion(name)
 
     def require_full_model(self) -> None:
         if self.whole_table_first and self.loss.parameters >= self.loss.rows[0]:
@@ -91,7 +106,7 @@ class Searcher:
     def _exhaustive(self) -> None:
         space, near, starts = self.space, self.quadratic(), self.stepwise_models()
         names = _criteria(near.least_squares)
-        scale, offset = _criterion_tables(near, space, names)
+        scale, offset = _criterion_tables(near, self._full, names)
         owner = np.repeat(space.owner[1:], near.outputs)
         inside, exact = np.empty((len(self), len(names), space.terms), dtype=bool), np.empty(len(names), bool)
         first = int(self.whole_table_first)
@@ -109,15 +124,15 @@ class Searcher:
                 )
                 exact = proven[0]
         if isinstance(self.loss, Likelihood):  # the expansion's winners only seed the search on full fits
-            spare = len(space.owner) - QuadraticScorer(self.geometry, space, space.offered).rank
+            spare = len(space.owner) - self._full.rank
             for sample in reversed(range(len(self))):
                 work = LIKELIHOOD_WORK if sample < first else LIKELIHOOD_FOLD_WORK
                 seeds = np.vstack([starts[sample], inside[sample]])
                 for index, name in enumerate(names):
-                    charge = float(penalty(name, self.loss.rows)[sample])
-                    inside[sample, index], exact[index] = best_likelihood_subset(
-                        self.loss, sample, space, int(spare[sample]), charge, seeds, work
+                    tree = SubsetTree(
+                        near, sample, space, int(spare[sample]), float(penalty(name, near.rows)[sample])
                     )
+                    inside[sample, index], exact[index] = tree.best(self.loss, seeds, work)
         for index, name in enumerate(names):
             self.found[f"exhaustive_{name}"] = Selection(inside[:, index], [], bool(exact[index]))
 
@@ -126,7 +141,9 @@ def _criteria(least_squares: bool) -> tuple[str, ...]:
     return ("aic", "bic", "cp", "adj_r2") if least_squares else ("aic", "bic")
 
 
-def _criterion_tables(loss: Quadratic, space: Space, names: tuple[str, ...]) -> tuple[Floats, Floats]:
+def _criterion_tables(
+    loss: Quadratic, full: QuadraticScorer, names: tuple[str, ...]
+) -> tuple[Floats, Floats]:
     """Each criterion as deviance * scale[rank] + offset[rank], which ranks models as the criterion does."""
     rows, rank = loss.rows[:, None], np.arange(loss.parameters - loss.outputs + 1.0)
     scale = np.ones((len(rows), len(names), len(rank)))
@@ -135,7 +152,6 @@ def _criterion_tables(loss: Quadratic, space: Space, names: tuple[str, ...]) -> 
         if not loss.least_squares:
             offset[:, index] = penalty(name, rows) * rank
         elif name == "cp":
-            full = QuadraticScorer(loss, space, space.offered)
             offset[:, index] = 2 * rank * (full.deviance / np.maximum(loss.rows - full.rank, 1))[:, None]
         elif name == "adj_r2":
             scale[:, index] = rows / np.maximum(rows - rank - 1, 1)

@@ -8,9 +8,8 @@ from regreport.losses.likelihood import Likelihood
 from regreport.records.selection import Search, Step, Subset
 from regreport.search import subsets
 from regreport.search.likelihood_scorer import fit_cost, fit_subsets
-from regreport.search.quadratic_scorer import QuadraticScorer
 from regreport.search.rules import misfit, penalty
-from regreport.search.searcher import FIRST_SAMPLE, Searcher
+from regreport.search.searcher import Searcher
 from regreport.search.stepwise import Taken
 
 MAX_SIZES = 60
@@ -66,20 +65,13 @@ def best_by_size(searcher: Searcher, names: list[str], variance: float) -> tuple
 def measure_models(searcher: Searcher, models: Bools) -> tuple[Floats, Floats]:
     """Each model's deviance and rank on the whole table."""
     loss, space = searcher.loss, searcher.space
-    whole = (searcher.geometry if isinstance(loss, Likelihood) else loss).samples(FIRST_SAMPLE)
-    step = max(1, 4_000_000 // whole.parameters**2)
-    scorers = [
-        QuadraticScorer(whole.samples(np.zeros(len(part), dtype=np.int64)), space, part)
-        for part in np.split(models, range(step, len(models), step))
-    ]
-    rank = np.concatenate([scorer.rank for scorer in scorers]) * loss.outputs
+    whole = searcher.geometry if isinstance(loss, Likelihood) else loss
+    deviance, rank = np.array([whole.measure(0, columns) for columns in space.columns(models)]).T
     if isinstance(loss, Likelihood):
-        start = fit_subsets(loss, space, np.array([0]), space.keep[None])[1]
-        if searcher.found.keys() & {"exhaustive_aic"}:
-            start = fit_subsets(loss, space, np.array([0]), searcher.found["exhaustive_aic"].inside[:1])[1]
         first = np.zeros(len(models), dtype=np.int64)
-        return fit_subsets(loss, space, first, models, start[first])[0], rank
-    return np.concatenate([scorer.deviance for scorer in scorers]), rank
+        start = fit_subsets(loss, space, first[:1], np.atleast_2d(models.any(axis=0)))[1]
+        return fit_subsets(loss, space, first, models, start[first])[0], rank * loss.outputs
+    return deviance, rank
 
 
 def _describe(searcher: Searcher, models: Bools, names: list[str], variance: float) -> list[Subset]:

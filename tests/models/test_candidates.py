@@ -131,7 +131,7 @@ def test_no_candidate_sees_its_held_out_rows(name):
         values = column.values.copy()
         values[rows] = values[rows].max() if column is data.target or column.levels else 3 * values[rows]
         object.__setattr__(column, "values", values)
-    for fit in catalogue(data.summary.family, False, bench.samples.settings).values():
+    for fit in catalogue(bench.samples.table, bench.samples.settings).values():
         clean, dirty = fit(bench).weights, fit(spoiled).weights
         assert dirty[1] == pytest.approx(clean[1], abs=1e-4 * np.abs(clean[1]).max()), fit
         assert not np.array_equal(dirty[2], clean[2])

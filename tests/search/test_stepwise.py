@@ -8,6 +8,8 @@ import pytest
 import statsmodels.api as sm
 
 import regreport
+from regreport.search.likelihood_scorer import fit_subsets
+from regreport.search.likelihood_subsets import SubsetTree
 from regreport.search.quadratic_scorer import QuadraticScorer
 from regreport.search.rules import log_beta, log_chi2_tail
 from tests.workbench import bench_for, normal_table
@@ -73,9 +75,6 @@ def test_the_logistic_subset_search_equals_brute_force(seed):
 
 
 def test_the_logistic_branch_and_bound_needs_no_good_start():
-    from regreport.search.likelihood_scorer import fit_subsets
-    from regreport.search.likelihood_subsets import best_likelihood_subset
-
     for seed in range(6):
         table = normal_table(seed, 120, 8, [0.5, 0.3, -0.3, 0.2])
         table["x7"] = table.x0 + table.x1 + 0.3 * table.x7
@@ -84,7 +83,8 @@ def test_the_logistic_branch_and_bound_needs_no_good_start():
         values = fit_subsets(samples.loss, samples.space, np.zeros(256, int), models)[0] + 2 * models.sum(
             axis=1
         )
-        best, proven = best_likelihood_subset(samples.loss, 0, samples.space, 0, 2.0, models[:1], 1e9)
+        tree = SubsetTree(samples.searcher.quadratic(), 0, samples.space, spare=0, penalty=2.0)
+        best, proven = tree.best(samples.loss, models[:1], 1e9)
         assert proven
         assert best.tolist() == models[values.argmin()].tolist()
 
