@@ -41,7 +41,6 @@ def save(
 def render_all(
     report: Report, outputs: Sequence[Path], presentation: Presentation, drawn: Drawings | None = None
 ) -> Rendered:
-    """`drawn` waits for a PDF's plots, if another process is drawing them."""
     files: dict[Path, bytes] = {}
     no_pdf = None
     for path in outputs:
@@ -63,10 +62,10 @@ def _render(
 
             return {path: (fragment if presentation.fragment else page)(report, presentation).encode()}
         case ".pdf":
-            from regreport.render.pdf import layout, pdf, write
+            from regreport.render.pdf import pdf
 
             return {
-                path: write(layout(report, presentation), drawn()) if drawn else pdf(report, presentation)
+                path: pdf(report, presentation, drawn)
             }
         case ".docx":
             from regreport.render.docx import docx

@@ -1,10 +1,12 @@
 """Data flows one way: what computes draws nothing, and what renders sees only the Report."""
 
+import gc
 import subprocess
 import sys
+import tracemalloc
 
 import regreport
-from tests.workbench import ROOT
+from tests.workbench import ROOT, normal_table
 
 ANALYSIS = ("analysis", "data", "design", "search", "losses", "models", "resampling", "inference", "checks")
 
@@ -35,3 +37,18 @@ def test_rendering_imports_nothing_that_computes(tmp_path):
     )
     assert "regreport.render.html" in modules
     assert not modules & {"pandas", "statsmodels", *(f"regreport.{name}" for name in ANALYSIS)}
+
+
+def test_a_long_table_is_never_copied_whole():
+    """The command collects garbage rarely, so a reference cycle that held a block would hold them all."""
+    table = normal_table(0, 400_000, 20, [1, 0.5])
+    regreport.build(table[:100])
+    gc.disable()
+    tracemalloc.start()
+    try:
+        regreport.build(table)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+        gc.enable()
+    assert peak < 3 * table.memory_usage().sum()  # the design, with its powers, is three times the table

@@ -101,26 +101,14 @@ def evaluate(
 ) -> Floats:
     """(count, products), column-major."""
     out = np.empty((len(products), count))
-    taken: dict[str, Floats] = {}
+    taken = {name: columns[name].values[rows] for name in {f.column for p in products for f in p}}
     done: dict[Factor, Floats] = {}
-
-    def values(factor: Factor, target: Floats) -> Floats:
-        """Writes into `target`, unless an earlier column already holds them."""
-        if factor in done:
-            return done[factor]
-        if factor.kind == "value" and factor.power > 1:  # several times faster than pow
-            base = values(replace(factor, power=1), np.empty(count))
-            return np.multiply(base, values(replace(factor, power=factor.power - 1), target), out=target)
-        if factor.column not in taken:
-            taken[factor.column] = columns[factor.column].values[rows]
-        return _first_power(factor, taken[factor.column], target)
-
     for target, factors in zip(out, products, strict=True):
-        first = values(factors[0], target) if factors else 1.0
+        first = _values(factors[0], taken, done, target) if factors else 1.0
         if first is not target:
             target[:] = first
         for factor in factors[1:]:
-            target *= values(factor, np.empty(count))
+            target *= _values(factor, taken, done, np.empty(count))
         if len(factors) == 1:
             done[factors[0]] = target
     return out.T
@@ -145,8 +133,15 @@ def centre_only_where_safe(products: Sequence[Product]) -> tuple[Product, ...]:
     )
 
 
-def _first_power(factor: Factor, raw: Floats, target: Floats) -> Floats:
-    if factor.kind == "gap":
+def _values(factor: Factor, taken: Mapping[str, Floats], done: Mapping[Factor, Floats], target: Floats) -> Floats:
+    """Writes into `target`, unless an earlier column already holds them."""
+    if factor in done:
+        return done[factor]
+    raw = taken[factor.column]
+    if factor.power > 1 and factor.kind == "value":  # several times faster than pow
+        base = _values(replace(factor, power=1), taken, done, np.empty_like(target))
+        np.multiply(base, _values(replace(factor, power=factor.power - 1), taken, done, target), out=target)
+    elif factor.kind == "gap":
         target[:] = np.isnan(raw)
     elif factor.kind == "level":
         target[:] = raw == factor.code

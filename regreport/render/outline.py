@@ -98,7 +98,7 @@ Block = Paragraph | Items | Table | Figure | SideBySide | PageBreak
 
 def outline(report: Report, presentation: Presentation) -> list[Block]:
     # `scale` tells the templates that the page has a fixed width, to which wide tables must shrink.
-    body = html.fill("body.html", report, presentation, lambda name: PLOT + name, sparklines=False, scale=1)
+    body = html.body(report, presentation, lambda name: PLOT + name)
     return list(_Reader(report, presentation).inside(fragment_fromstring(body, create_parent="div")))
 
 

@@ -2,7 +2,7 @@
 
 import gc
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -28,9 +28,12 @@ class Layout:
     pictures: dict[str, Picture]  # the plots that it shows, by name
 
 
-def pdf(report: Report, presentation: Presentation) -> bytes:
+def pdf(
+    report: Report, presentation: Presentation, drawn: Callable[[], Mapping[str, bytes]] | None = None
+) -> bytes:
+    """`drawn` waits for the plots, if another process is drawing them."""
     laid_out = layout(report, presentation)
-    return write(laid_out, {name: draw(report, name, presentation) for name in laid_out.pictures})
+    return write(laid_out, drawn() if drawn else {name: draw(report, name, presentation) for name in laid_out.pictures})
 
 
 def draw(report: Report, name: str, presentation: Presentation) -> bytes:

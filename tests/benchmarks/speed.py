@@ -220,7 +220,7 @@ def main():
     parser.add_argument("--tables", type=Path, help="keep the synthetic tables (3 GB) here between runs")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        benchmark = Benchmark(options.peers, options.tables or Path(scratch), options.repeats)
+        benchmark = Benchmark(options.peers.resolve(), options.tables or Path(scratch), options.repeats)
         for part in options.parts:
             getattr(benchmark, part)()
 

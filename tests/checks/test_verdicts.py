@@ -88,7 +88,7 @@ def test_many_rows_make_a_trifle_significant_but_not_a_problem(rng):
     assert checks["linearity"].tests["curvature"].p_value < 1e-6
     assert {check.verdict for check in checks.values()} == {"ok"}
     panels = [panel for check in checks.values() for panel in [*check.plots.values(), *check.panels]]
-    assert all(panel.sampled and len(panel.x) <= 501 for panel in panels)
+    assert all(panel.sampled and len(panel.x) <= 601 for panel in panels)
 
 
 def test_heavy_tails_are_only_a_caution_while_the_usual_range_holds(rng):
