@@ -1,7 +1,10 @@
 """The whole pipeline, from a table to a Report."""
 
 from collections.abc import Callable
+from importlib import import_module
 from importlib.metadata import version
+from os import PathLike
+from pathlib import Path
 from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -23,13 +26,23 @@ from regreport.search.summary import best_by_size, describe_searches
 from regreport.settings import Settings
 
 PACKAGES = ("regreport", "numpy", "scipy", "pandas", "statsmodels")
+LONG_FILE = 20_000_000  # bytes
 T = TypeVar("T")
 Progress = Callable[[str], None]
 
 
 def analyse(source: Any, settings: Settings, progress: Progress = lambda stage: None) -> Report:
     progress("reading")
+    # Parsing a long file leaves the interpreter idle for about as long as statsmodels takes to load.
+    long = (
+        isinstance(source, str | PathLike)
+        and Path(source).is_file()
+        and Path(source).stat().st_size > LONG_FILE
+    )
+    loaded = beside(lambda: import_module("statsmodels.regression.linear_model"), long)
     data, terms = prepare(source, settings)
+    if long:
+        loaded()
     # Threaded sums round differently, and a report must not depend on the number of cores.
     with threadpool_limits(1, "blas"):
         return _analyse(make_plan(data, terms or main_effects(data.columns), settings), settings, progress)

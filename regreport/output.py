@@ -64,9 +64,7 @@ def _render(
         case ".pdf":
             from regreport.render.pdf import pdf
 
-            return {
-                path: pdf(report, presentation, drawn)
-            }
+            return {path: pdf(report, presentation, drawn)}
         case ".docx":
             from regreport.render.docx import docx
 

@@ -76,11 +76,17 @@ def _serve(pipe: Connection, far_end: Connection, endings: set[str], presentatio
 
 
 def _warm_up(endings: set[str], presentation: Presentation) -> None:
-    from regreport.render import pdf
+    from regreport.render.environment import environment
+    from regreport.render.pdf_engine import engine
 
+    templates = environment(presentation)
+    for name in templates.list_templates(["html", "css"]):
+        if not name.startswith(("default/", "review/")):
+            templates.get_template(name)
     if endings - {".pdf", ".json"}:
         import_module("regreport.render.plots.to_svg")
     if ".docx" in endings:
         import_module("regreport.render.docx")
     if ".pdf" in endings:
-        pdf.prepare(presentation)
+        import_module("regreport.render.pdf")
+        engine()

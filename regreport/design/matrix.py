@@ -133,7 +133,9 @@ def centre_only_where_safe(products: Sequence[Product]) -> tuple[Product, ...]:
     )
 
 
-def _values(factor: Factor, taken: Mapping[str, Floats], done: Mapping[Factor, Floats], target: Floats) -> Floats:
+def _values(
+    factor: Factor, taken: Mapping[str, Floats], done: Mapping[Factor, Floats], target: Floats
+) -> Floats:
     """Writes into `target`, unless an earlier column already holds them."""
     if factor in done:
         return done[factor]

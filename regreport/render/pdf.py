@@ -11,7 +11,6 @@ from markupsafe import Markup
 
 from regreport.errors import RegreportError
 from regreport.render import fonts, html, plots
-from regreport.render.environment import environment, explaining_faults
 from regreport.render.pdf_engine import engine, fetcher
 from regreport.render.picture import Picture
 from regreport.report import Report
@@ -33,7 +32,9 @@ def pdf(
 ) -> bytes:
     """`drawn` waits for the plots, if another process is drawing them."""
     laid_out = layout(report, presentation)
-    return write(laid_out, drawn() if drawn else {name: draw(report, name, presentation) for name in laid_out.pictures})
+    return write(
+        laid_out, drawn() if drawn else {name: draw(report, name, presentation) for name in laid_out.pictures}
+    )
 
 
 def draw(report: Report, name: str, presentation: Presentation) -> bytes:
@@ -41,16 +42,6 @@ def draw(report: Report, name: str, presentation: Presentation) -> bytes:
     from regreport.render.plots.to_pdf import to_pdf
 
     return to_pdf(plots.drawing(report, name, presentation))
-
-
-def prepare(presentation: Presentation) -> None:
-    """The work that needs no report, for a process that is waiting for one."""
-    engine()
-    templates = environment(presentation)
-    with explaining_faults(presentation):
-        for name in templates.list_templates(["html", "css"]):
-            if name.startswith(("print", "head", "body", "parts", "sections/", "style/", "words/")):
-                templates.get_template(name)
 
 
 def layout(report: Report, presentation: Presentation) -> Layout:
