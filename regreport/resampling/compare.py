@@ -124,8 +124,9 @@ def _fit_candidates(bench: Bench, plan: Plan, settings: Settings) -> tuple[dict[
     results = {name: attempt(name) for name in entries if name not in tuned} | others()
     not_run = {name: reason for name in entries if isinstance(reason := results[name], str)}
     if settings.model in not_run:
+        cause = not_run[settings.model].replace("_", " ")
         raise RegreportError(
-            f"--model {settings.model} cannot run on this table ({not_run[settings.model].replace('_', ' ')}). "
+            f"--model {settings.model} cannot run on this table ({cause}). "
             "Leave the option out to see the candidates that can."
         )
     return {name: fit for name in entries if isinstance(fit := results[name], Fit)}, not_run

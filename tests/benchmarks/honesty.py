@@ -73,7 +73,8 @@ def main():
             for name, effects in (("100 x 50 noise", []), ("100 x 50, three effects of 0.8", [0.8] * 3)):
                 found, r2 = run(wide_table, effects)
                 print(
-                    f"{name}: found in {found.mean():.1%}; backward AIC's held-out R2 {r2.mean():.2f}, at most {r2.max():.2f}"
+                    f"{name}: found in {found.mean():.1%}; "
+                    f"backward AIC's held-out R2 {r2.mean():.2f}, at most {r2.max():.2f}"
                 )
         if "labels" in options.parts:
             for name in ("churn", "iris"):
@@ -82,7 +83,8 @@ def main():
             for name, scenario in SCENARIOS.items():
                 headline, true, covered = run(fresh_rows, scenario).mean(axis=1)
                 print(
-                    f"{name}: headline RMSE {headline / true - 1:+.1%} from the truth; intervals cover {covered:.1%}"
+                    f"{name}: headline RMSE {headline / true - 1:+.1%} from the truth; "
+                    f"intervals cover {covered:.1%}"
                 )
 
 

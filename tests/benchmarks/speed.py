@@ -3,8 +3,8 @@
     uv run --group benchmark python -m tests.benchmarks.speed --peers FOLDER [PART ...]
 
 FOLDER holds baselines/ (report.py, report.R, one_fit.py, resample.R) and data/ (hitters.csv, ames.csv).
-R's peers run if Rscript is on the path. Commands are timed whole, as the median of --repeats runs; a peer that
-takes over 20 seconds runs once. Memory is the peak of all of a command's processes together.
+R's peers run if Rscript is on the path. Commands are timed whole, as the median of --repeats runs;
+one that takes over 20 seconds runs once. Memory is the peak of all of a command's processes together.
 """
 
 import argparse
