@@ -9,11 +9,13 @@ from itertools import chain, islice, zip_longest
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from regreport.arrays import Ints
+from regreport.data.cells import Cells, is_text, mask
 from regreport.data.conventions import Conventions
 from regreport.data.dialect import separator
-from regreport.data.layout import Layout, Row, find_layout
+from regreport.data.layout import Layout, Row, find_layout, is_figure
 from regreport.data.sheet import assemble, sample_of
 from regreport.data.table import HEAD_ROWS, MAX_COLUMNS, Table, cell_too_long, check_width, tally
 from regreport.errors import RegreportError
@@ -21,6 +23,7 @@ from regreport.records.data import Decision
 from regreport.settings import Settings
 
 BATCH_CELLS = 200_000
+PROBED_CELLS = 1000
 _END = "\uffff\ufffe"  # a last line that only an unclosed quotation mark can swallow
 _SEP_NAMES = {";": "semicolons", "\t": "tabs", " ": "spaces", "|": "bars"}
 
@@ -59,8 +62,24 @@ def read_head(text: str, settings: Settings) -> Head:
 
 def read_text(text: str, settings: Settings, every_row: bool) -> Table:
     head = read_head(text.rstrip("\0\x1a"), settings)  # old systems mark the end of a file with these
-    width = len(head.layout.header)
-    records: Iterator[Row] = chain(head.rows[head.layout.start :], head.rest)
+    records = chain(head.rows[head.layout.start :], head.rest)
+    return finish(head, *_columns(records, len(head.layout.header), every_row), every_row)
+
+
+def read_last_rows(text: str, head: Head, every_row: bool) -> tuple[list[Cells], Ints]:
+    records = _records(io.StringIO(text, newline=""), head.sep, head.padded)
+    return _columns(records, len(head.layout.header), every_row)
+
+
+def finish(head: Head, columns: list[Cells], lengths: Ints, every_row: bool) -> Table:
+    """`lengths` counts the cells of each row below the header."""
+    _check_quotations(columns, head)
+    table = assemble(head.layout, columns, head.conventions, every_row)
+    _check_lengths(table, lengths[table.rows - head.layout.start - 1], head.layout.header)
+    return table
+
+
+def _columns(records: Iterator[Row], width: int, every_row: bool) -> tuple[list[Cells], Ints]:
     if every_row and width > 1:
         records = filter(None, records)  # an empty line holds no record, not even an empty one
     chunks: list[list[pa.Array]] = [[] for _ in range(width)]
@@ -70,12 +89,7 @@ def read_text(text: str, settings: Settings, every_row: bool) -> Table:
         columns = chain(zip_longest(*batch, fillvalue=""), iter(lambda: [""] * len(batch), None))
         for chunk, cells in zip(chunks, columns, strict=False):
             chunk.append(pa.array(cells, pa.string()))
-    cells = [pa.chunked_array(chunk, pa.string()) for chunk in chunks]
-    table = assemble(head.layout, cells, head.conventions, every_row)
-    _check_lengths(
-        table, np.array(lengths, dtype=int)[table.rows - head.layout.start - 1], head.layout.header
-    )
-    return table
+    return [pa.chunked_array(chunk, pa.string()) for chunk in chunks], np.array(lengths, dtype=int)
 
 
 def _records(lines: Iterator[str], sep: str, padded: bool) -> Iterator[Row]:
@@ -116,8 +130,24 @@ def _ascend(cells: list[str]) -> bool:
     return all(map(str.isdecimal, cells)) and cells == sorted(cells, key=lambda cell: (len(cell), cell))
 
 
+def _check_quotations(columns: list[Cells], head: Head) -> None:
+    """Two stray quotation marks in a column make one cell of all the rows between them."""
+    for position, cells in enumerate(columns):
+        if not is_text(cells):
+            continue
+        places = np.flatnonzero(mask(pc.match_substring(cells, "\n")))[:PROBED_CELLS]
+        for place in places.tolist():
+            first, *between, last = (line.split(head.sep) for line in cells[place].as_py().split("\n"))
+            whole = all(len(row) >= len(columns) for row in between)
+            fits = len(first) == len(columns) - position and len(last) == position + 1
+            if whole and fits and any(map(is_figure, first[1:] + last[:-1])):
+                raise RegreportError(
+                    f"A quotation mark in row {head.layout.start + place + 1} is not closed in its own cell, "
+                    "and swallows rows below it. Remove the mark, or close the quotation."
+                )
+
+
 def _check_lengths(table: Table, lengths: Ints, header: list[str]) -> None:
-    """`lengths` counts the cells of each record."""
     long = lengths > len(header)
     if long.any():
         raise RegreportError(

@@ -62,8 +62,8 @@ def read_statistical(file: BinaryIO, settings: Settings, kind: str, path: Path |
         import pyreadstat
     except ImportError:
         raise RegreportError(
-            "Stata, SPSS and SAS files need the pyreadstat package. Install it with: "
-            'pip install "regreport[stats]"'
+            "Stata, SPSS and SAS files need the pyreadstat package, which is regreport's stats extra. "
+            "Install it with: pip install pyreadstat"
         ) from None
     try:
         frame, about = getattr(pyreadstat, f"read_{kind}")(file)

@@ -104,7 +104,7 @@ def test_value_labels(tmp_path, write):
 
 def test_a_missing_extra_names_its_install_command(save, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyreadstat", None)
-    assert 'pip install "regreport[stats]"' in refusal(save(b"$FL2 and so on", ".sav"))
+    assert "stats extra. Install it with: pip install pyreadstat" in refusal(save(b"$FL2 and so on", ".sav"))
 
 
 def test_a_workbook_skips_its_cover_sheet_and_obeys_the_option(tmp_path):

@@ -121,12 +121,31 @@ def test_the_fast_route_agrees_with_the_careful_one(save, monkeypatch, seed):
     assert sum(table is not None for table in taken) >= 3
 
 
-def test_a_large_file_is_read_whole_by_the_fast_route(save, monkeypatch):
+@pytest.mark.parametrize(
+    "footer", [[], [["Source: a survey"]], [["Total", "", "", "1,234"], [], ["Notes", "a", "b", "c", "d"]]]
+)
+def test_a_large_file_is_read_whole_by_the_fast_route(save, monkeypatch, footer):
     monkeypatch.setattr(source, "read_text", None)
     frame = sales(40_000)
-    path = save([["Sales"], *grid(frame)])
+    path = save([["Sales"], *grid(frame), *footer])
     dataset = read(path)
     assert_holds(dataset, frame)
     assert dataset.row_numbers[[0, -1]].tolist() == [3, 40_002]
     new = read_new_rows(path, dataset.summary, Settings(), ["change"])
     assert shown(new.columns["change"]) == frame.change.tolist()
+
+
+@pytest.mark.parametrize("rows", [40, 12_000])
+@pytest.mark.parametrize("apart", [1, 10])
+def test_stray_quotation_marks_swallow_no_rows(save, rows, apart):
+    lines = text(grid(sales(rows))).splitlines(keepends=True)
+    lines[20] = '"' + lines[20]
+    lines[20 + apart] = lines[20 + apart].replace(",", '",', 1)
+    assert "quotation mark in row 21 " in outcome(save("".join(lines)))
+
+
+@pytest.mark.parametrize("rows", [12_000, 12_001, 12_002])
+def test_line_breaks_in_cells_near_the_end_of_a_large_file(save, rows):
+    frame = sales(rows)[["units", "price", "region"]]
+    path = save(grid(frame.replace("East", "Far\nfar\nEast")))
+    assert_holds(read(path), frame.replace("East", "Far far East"))
