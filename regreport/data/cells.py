@@ -55,6 +55,11 @@ def as_text(cells: Cells) -> Cells:
         cells = pc.if_else(cells, "True", "False")
     elif pa.types.is_floating(cells.type):
         cells = pc.if_else(pc.is_nan(cells), None, cells)
+        values = floats(cells)
+        long = (np.abs(values) >= 1e10) & (np.abs(values) <= EXACT_INTEGERS) & (values == np.rint(values))
+        if long.any():  # Arrow would write an account number with an exponent
+            whole = pa.array(np.where(long, values, 0).astype(np.int64)).cast(pa.string())
+            cells = pc.if_else(long, whole, cells.cast(pa.string()))
     elif pa.types.is_timestamp(cells.type):
         cells = pc.replace_substring_regex(cells.cast(pa.string()), r"( 00:00:00)?(\.0+)?$", "")
     try:

@@ -29,7 +29,7 @@ _MONTHS = (
 )
 _MONTH_NUMBERS = {name: number for number, names in enumerate(_MONTHS, start=1) for name in names.split()}
 _CLOCK = r"(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))? ?(?P<half>[ap]\.?m\.?)?"
-_ZONE = r" ?(?:z|utc|gmt)?(?P<zone>[-+]\d\d(?::?\d\d)?)?"
+_ZONE = r" ?(?:z|utc|[a-z]{1,3}t)?(?P<zone>[-+]\d\d?(?::?\d\d)?)?"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 _YEAR, _SHORT_YEAR = r"(?P<year>\d{4})", r"(?P<year>\d{4}|\d\d)"
 _DAY, _MONTH, _NAME = (
@@ -56,6 +56,7 @@ _SPELLINGS = (
 _MAY_BE_DATE = r"\d\d\D.*\d|\d\D.*\d\d|[a-zäéû]{3}\D+\d\d"
 SERIAL_DAYS = (25569, 54789)  # 1970 to 2050
 CENTURY_PIVOT = 69  # as POSIX has it, 68 is 2068 and 69 is 1969
+TORN_YEARS = 10  # dates this near each other on both sides of the pivot belong together
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,7 @@ class Dates:
 
     dmy: Floats
     mdy: Floats
+    short: Bools  # the year has two digits
 
     def under(self, order: str) -> Floats:
         return self.dmy if order == "dmy" else self.mdy
@@ -89,16 +91,19 @@ def years(moments: NDArray[np.datetime64]) -> Floats:
 
 
 def read_dates(texts: pa.Array) -> Dates:
-    dates = Dates(np.full(len(texts), np.nan), np.full(len(texts), np.nan))
+    dates = Dates(np.full(len(texts), np.nan), np.full(len(texts), np.nan), np.zeros(len(texts), dtype=bool))
     texts = pc.utf8_lower(rewrite(texts, r"[^ -~]|  ", _plain_characters))
     waiting = np.flatnonzero(matches(texts, _MAY_BE_DATE))
     for spelling in _SPELLINGS:
         if not len(waiting):
             break
-        parts = pc.extract_regex(texts.take(waiting), rf"^{_WEEKDAY}{spelling}(?:(?:t|,? ){_CLOCK}{_ZONE})?$")
+        parts = pc.extract_regex(
+            texts.take(waiting), rf"^{_WEEKDAY}{spelling}(?:(?:[t:]|,? ){_CLOCK}{_ZONE})?$"
+        )
         found = parts.is_valid().to_numpy(zero_copy_only=False)
         if found.any():
             fields = _fields(parts.filter(found))
+            dates.short[waiting[found]] = matches(fields["year"], r"^\d\d$")
             if "first" in fields:
                 dates.dmy[waiting[found]] = _years(
                     fields | {"day": fields["first"], "month": fields["middle"]}
@@ -110,6 +115,20 @@ def read_dates(texts: pa.Array) -> Dates:
                 dates.dmy[waiting[found]] = dates.mdy[waiting[found]] = _years(fields)
             waiting = waiting[~found]
     return dates
+
+
+def in_one_century(values: Floats, short: Bools, trained: tuple[Any, Any] | None) -> Floats:
+    """Births from '45 to '99 must not be torn apart at the pivot. The widest gap parts the centuries."""
+    known = np.sort(values[short & ~np.isnan(values)])
+    if not len(known):
+        return values
+    if trained:
+        limit = (trained[0] + trained[1]) / 2 + 50
+    elif known[0] + 100 - known[-1] < TORN_YEARS:
+        limit = known[np.argmax(np.diff(known, append=known[0] + 100))]
+    else:
+        return values
+    return np.where(short & (values >= 2000) & (values > limit), values - 100, values)
 
 
 def numbered_dates(numbers: Floats) -> Floats | None:
@@ -155,7 +174,8 @@ def _years(fields: dict[str, pa.Array]) -> Floats:
     else:
         month = _number(fields["month"]).astype(int)
     day = _number(fields["day"], 1).astype(int) if "day" in fields else 1
-    offset = _number(pc.utf8_rpad(pc.replace_substring(fields["zone"], ":", ""), 5, "0"))
+    zone = pc.replace_substring_regex(fields["zone"], r"^(.)(\d(:?\d\d)?)$", r"\10\2")  # +1 is +01
+    offset = _number(pc.utf8_rpad(pc.replace_substring(zone, ":", ""), 5, "0"))
     seconds = _seconds(fields) - np.trunc(offset / 100) * 3600 - np.fmod(offset, 100) * 60
     return _calendar(year, month, day, seconds)
 

@@ -1,13 +1,16 @@
-"""Recognise totals and notes, which sit among or below the records but are none."""
+"""Recognise the totals and notes below the last record."""
 
 import re
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from regreport.arrays import Bools, Floats
-from regreport.data.cells import PLAIN_GAPS, Cells, as_text, equal, floats, is_number, is_text, matches
+from regreport.arrays import Bools, Floats, Ints
+from regreport.data.cells import PLAIN_GAPS, Cells, as_text, equal, floats, is_number
 from regreport.data.layout import Row, is_figure, is_word, mostly_figures
 from regreport.data.numbers import plain_numbers, read_numbers
 
@@ -17,39 +20,52 @@ _SUMMARY = re.compile(
     r"|mittelwert|moyenne|overall|all|[合總总小][計计]|平均|합계)(\W.*)?",
     re.IGNORECASE,
 )
+# Max is also a name and SD a state, so these must match their figures.
+_STATISTICS: dict[str, Callable[[Floats], Any]] = {
+    r"min(imum)?": np.min,
+    r"max(imum)?": np.max,
+    r"median": np.median,
+    r"n|count|anzahl": len,
+    r"s\.?d|std?\.? ?dev(iation)?|std|standard deviation": partial(np.std, ddof=1),
+    r"var(iance)?": partial(np.var, ddof=1),
+    r"s\.?e\.?m?|std?\.? ?err(or)?|standard error": lambda values: values.std(ddof=1) / len(values) ** 0.5,
+}
 _NOTE = re.compile(r"(?i)[*†#©]|(sources?|notes?|quelle|generated|exported|printed)\b|(資料)?[來来]源|[注註]")
 
 
-def find_subtotals(first: Cells) -> Bools:
-    """A label that a third of the rows share is a level, whatever it says."""
-    if not is_text(first):
-        return np.zeros(len(first), dtype=bool)
-    found = matches(as_text(first), r"(?i)^\s*(sub-?total\b|小[計计])")
-    return found & (found.mean() < 1 / 3)
-
-
-def find_footer(columns: list[Cells], empty: Bools, mark: str) -> tuple[Bools, Bools]:
-    """The rows of totals and the rows of notes below the last record."""
+def find_footer(columns: list[Cells], empty: Bools, mark: str, every_row: bool) -> tuple[Bools, Bools]:
+    """The rows of totals and of notes. With `every_row`, a record may hold nothing but its name."""
     totals, notes = np.zeros((2, len(empty)), dtype=bool)
     places = np.flatnonzero(~empty)[-FOOTER_ROWS:]
     if len(places) < 3 or len(columns) < 2:
         return totals, notes
-    texts = [as_text(cells[int(places[0]) :].take(places - places[0])).to_pylist() for cells in columns]
-    texts = [["" if cell.strip() in PLAIN_GAPS else cell.strip() for cell in cells] for cells in texts]
+    texts = texts_at(columns, places)
     numeric = [mostly_figures(cells) for cells in texts]
     rows = list(zip(*texts, strict=True))
+    names = {row[0] for row in rows if any(map(is_figure, row))}
+    spaces = max((name.count(" ") for name in names), default=0) if every_row else -1
+    usual = [2 * sum(map(bool, cells)) > len(cells) for cells in texts]
     in_block = _note_blocks(rows, [bool(place and empty[place - 1]) for place in places])
     for index in range(len(rows) - 1, 1, -1):
-        top = index  # an Average under a Total is the average of the rows above both
-        while top > 2 and _summary_label(rows[top - 1]) is not None:
+        row, top = rows[index], index  # an Average under a Total is the average of the rows above both
+        while top > 2 and (_summary_label(rows[top - 1]) is not None or _statistic(rows[top - 1], texts)):
             top -= 1
-        if _is_summary(rows[index], numeric, [cells[: int(places[top])] for cells in columns], mark):
+        above = [cells[: int(places[top])] for cells in columns]
+        is_prose = row[0].count(" ") > spaces or _NOTE.match(row[0])
+        if _is_summary(row, numeric, usual, above, mark) or _is_statistic(row, texts, above, mark):
             totals[places[index]] = True
-        elif in_block[index] or _is_note(rows[index], numeric):
+        elif in_block[index] or _is_note(row, numeric) and row[0] not in names and is_prose:
             notes[places[index]] = True
         else:
             break
     return totals, notes
+
+
+def texts_at(columns: list[Cells], places: Ints) -> list[list[str]]:
+    """Each column's cells in these rows, which ascend, with "" for a gap."""
+    span = slice(int(places[0]), int(places[-1]) + 1)
+    texts = [as_text(cells[span].take(places - places[0])).to_pylist() for cells in columns]
+    return [["" if cell.strip() in PLAIN_GAPS else cell.strip() for cell in cells] for cells in texts]
 
 
 def _note_blocks(rows: list[tuple[str, ...]], follows_blank: list[bool]) -> list[bool]:
@@ -76,7 +92,30 @@ def _summary_label(row: Row) -> int | None:
     return first if first is not None and _SUMMARY.fullmatch(row[first]) else None
 
 
-def _is_summary(row: Row, numeric: list[bool], above: list[Cells], mark: str) -> bool:
+def _statistic(row: Row, texts: list[list[str]]) -> Callable[[Floats], Any] | None:
+    """What the row says that it computes, if no other row has that label."""
+    first = next((position for position, cell in enumerate(row[:5]) if is_word(cell)), None)
+    if first is None or texts[first].count(row[first]) > 1:
+        return None
+    label = row[first].lower().rstrip(".:")
+    return next((compute for names, compute in _STATISTICS.items() if re.fullmatch(names, label)), None)
+
+
+def _is_statistic(row: Row, texts: list[list[str]], above: list[Cells], mark: str) -> bool:
+    compute = _statistic(row, texts)
+    if compute is None:
+        return False
+    agree = []
+    for cell, cells in zip(row, above, strict=True):
+        value, values = _figure_and_column(cell, cells, mark)
+        if np.isfinite(value) and len(values) > 2:
+            decimals = len(cell.partition(mark)[2])
+            with np.errstate(all="ignore"):  # 2% allows for dividing by n
+                agree.append(np.isclose(value, compute(values), rtol=0.02, atol=0.5 * 0.1**decimals))
+    return bool(agree) and 4 * sum(agree) >= 3 * len(agree)
+
+
+def _is_summary(row: Row, numeric: list[bool], usual: list[bool], above: list[Cells], mark: str) -> bool:
     """A firm may be called Total, so a full row must also add up; one with no label must throughout."""
     figures = [position for position, cell in enumerate(row) if numeric[position] and is_figure(cell)]
     relations = (_relation(row[position], above[position], mark) for position in figures)
@@ -86,7 +125,7 @@ def _is_summary(row: Row, numeric: list[bool], above: list[Cells], mark: str) ->
         return is_bare and all(relation == "sum" for relation in relations)
     if not figures or equal(above[label], row[label]).any():
         return False
-    if numeric[label] or not all(row):
+    if numeric[label] or any(is_usual and not cell for cell, is_usual in zip(row, usual, strict=True)):
         return True
     found = list(relations)
     return "sum" in found or "mean" in found or 2 * found.count("larger") > len(found)
@@ -94,9 +133,7 @@ def _is_summary(row: Row, numeric: list[bool], above: list[Cells], mark: str) ->
 
 def _relation(cell: str, above: Cells, mark: str) -> str | None:
     """Whether the cell is the "sum" or the "mean" of those above it, or just "larger" than each."""
-    value = _numbers(pa.chunked_array([[cell]]), "." if is_number(above) else mark)[0]
-    values = _numbers(above, mark)
-    values = values[np.isfinite(values)]
+    value, values = _figure_and_column(cell, above, mark)
     if np.count_nonzero(values) < 3 or not value or not np.isfinite(value):
         return None
     rounding = 0.0051 if abs(value) > 5 else 1e-4 * abs(value)
@@ -107,7 +144,14 @@ def _relation(cell: str, above: Cells, mark: str) -> str | None:
     return "larger" if value > values.max() else None
 
 
-def _numbers(cells: Cells, mark: str) -> Floats:
+def _figure_and_column(cell: str, above: Cells, mark: str) -> tuple[float, Floats]:
+    values = as_floats(above, mark)
+    return as_floats(pa.chunked_array([[cell]]), "." if is_number(above) else mark)[0], values[
+        np.isfinite(values)
+    ]
+
+
+def as_floats(cells: Cells, mark: str) -> Floats:
     plain = floats(cells) if is_number(cells) else plain_numbers(cells, mark)
     if plain is not None:
         return plain

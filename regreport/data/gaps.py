@@ -16,7 +16,7 @@ _WORDS = (
     "na nd n.d. n/d n.a k.a. none nil missing unknown blank (blank) (null) (missing) #na -nan 缺失 未知 無 无"
 )
 _NEVER_NUMBERS = {word.lower() for word in (*_NEVER_LABELS, *_MARKS, *_WORDS.split())}
-_NEVER_NUMBERS |= {"not available", "not applicable", "no data", "#n/a n/a", "$-", "$ -", "- €"}
+_NEVER_NUMBERS |= {"not available", "not applicable", "no data", "#n/a n/a"}
 _TWO_WAY = ("yes", "no", "true", "false", "y", "n", "male", "female")
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from regreport.arrays import Ints
-from regreport.data.cells import Cells, distinct, floats, is_number, is_text, matches
+from regreport.data.cells import Cells, among, as_text, distinct, floats, is_number, is_text, matches
 from regreport.data.conventions import Conventions
 from regreport.data.dates import numbered_dates, years
 from regreport.data.labels import as_labels, numbers_as_labels
@@ -91,7 +91,7 @@ def _written(
     numbers = plain_numbers(cells, presumed_decimal(file, trained))
     if numbers is not None:
         return _number(name, numbers, file)
-    column = Texts(name, *distinct(cells), rows)
+    column = Texts(name, *distinct(cells), rows, _is_comma_style(cells))
     if not trained and not matches(column.texts, r"\p{Nd}").any():
         return None
     has_clock = matches(column.texts, r"^\d\d?:\d\d").any()
@@ -103,6 +103,13 @@ def _written(
     elif trained:
         readers = [as_clock_times if has_clock and trained.unit == "hours" else as_numbers]
     return next(filter(None, (read(column, file, trained) for read in readers)), None)
+
+
+def _is_comma_style(cells: Cells) -> bool:
+    """Excel's Comma Style saves zero as a dash with just these spaces, and other numbers with one."""
+    if not is_text(cells) or not among(as_text(cells), [" -   "]).any():
+        return False
+    return not matches(as_text(cells), r"^  |\d  $").any()
 
 
 def _number(name: str, values: np.ndarray, file: Conventions) -> Variable:

@@ -64,7 +64,7 @@ def find_layout(head: Sequence[Row]) -> Layout:
         header = _joined(head[titles.pop()], header)
         ledger = _about("two_row_header", [at - 1, at])
     start = at + 1
-    while start < min(len(head) - 1, at + 3) and _is_units(head[start], numeric):
+    while start < min(len(head) - 1, at + 3) and _is_units(head[start], numeric, head[start + 1 :]):
         start += 1
     units = _about("units_row", list(range(at + 1, start)))
     return Layout(header, start, [*_about("title_rows", titles), *ledger, *units])
@@ -113,9 +113,14 @@ def _counts_up(cells: list[str]) -> bool:
     )
 
 
-def _is_units(row: Row, numeric: list[int]) -> bool:
+def _is_units(row: Row, numeric: list[int], below: Sequence[Row]) -> bool:
+    """Not if it has a label that the records have: its numbers are then just still to come."""
     cells = [_cell(row, position) for position in numeric]
     if any(map(is_figure, cells)):
+        return False
+    labels = [(p, cell.strip()) for p, cell in enumerate(row) if p not in numeric and is_word(cell)]
+    records = [other for other in below if _is_record(other, numeric)]
+    if any(_cell(other, position) == label for position, label in labels for other in records):
         return False
     units = [cell for cell in cells if is_word(cell) or cell in ("%", "$", "€", "£", "°")]
     return len(units) > 1 or any(map(_BRACKETED.fullmatch, cells))

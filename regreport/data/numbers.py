@@ -1,5 +1,6 @@
 """Numbers as people write them: either decimal mark, grouped digits, currencies, accountants' minus signs."""
 
+import re
 import unicodedata
 from dataclasses import dataclass
 
@@ -18,6 +19,7 @@ _DECORATED = (
     rf"(?P<shut>\)?) *(?P<after>{CURRENCY}|%|[{LETTERS}][{LETTERS}/]{{0,7}}[23]?)?(?P<tail> *[-)]?)$"
 )
 _INFINITE = r"(?i)^[-+]?(inf|infinity|∞)$"
+_NO_CENTS = re.compile(r"(\d)([.,/])--?( *[^\d\s-]{0,3})$")
 _LOOK_ALIKES = str.maketrans("−–‒‐’", "----'")
 
 
@@ -62,6 +64,7 @@ def plain_numbers(cells: Cells, mark: str) -> Floats | None:
 
 def read_numbers(texts: pa.Array) -> Readings:
     texts = rewrite(texts.cast(pa.string()), r"[^ -~]|^['=]", _plain_characters)
+    texts = rewrite(texts, _NO_CENTS.pattern, lambda text: _NO_CENTS.sub(_with_cents, text))
     bare = matches(texts, r"^[0-9.,]+$|^-[0-9.,]+$")
     # Taking a text apart is the slow step, so bare digits skip it.
     parts = pc.extract_regex(pc.if_else(bare, None, texts), _DECORATED)
@@ -89,6 +92,12 @@ def _magnitudes(digits: pa.Array, exponent: pa.Array, mark: str, group: str) -> 
     values = np.full(len(digits), np.nan)
     values[valid] = text.cast(pa.float64()).to_numpy()
     return values
+
+
+def _with_cents(found: re.Match[str]) -> str:
+    """The dash of 12,- or 12.- or 12/- stands for no cents, and is no minus sign."""
+    digit, mark, after = found.groups()
+    return digit + ("" if mark == "/" else f"{mark}00") + after
 
 
 def _plain_characters(text: str) -> str:

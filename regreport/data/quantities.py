@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from regreport.arrays import Bools, Floats, Ints
 from regreport.data.cells import PLAIN_GAPS, among, matches, number_text
 from regreport.data.conventions import Conventions
-from regreport.data.dates import Dates, read_clock_times, read_dates
+from regreport.data.dates import Dates, in_one_century, read_clock_times, read_dates
 from regreport.data.gaps import gaps_among_numbers
 from regreport.data.names import listed, quoted
 from regreport.data.numbers import CURRENCY, Readings, read_numbers
@@ -25,6 +25,7 @@ from regreport.records.data import ColumnSpec, Decision
 FEW_VALUES = 12
 STRAY_SHARE = 0.2
 MAX_MAGNITUDE = 1e150  # sums of squares must stay finite
+_ACCOUNTING_ZERO = rf"^({CURRENCY})[\s\pZ]*[-–]$|^[-–][\s\pZ]*({CURRENCY})$"
 _SAME_CURRENCY = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£"}
 
 
@@ -38,6 +39,9 @@ def as_numbers(column: Texts, file: Conventions, trained: ColumnSpec | None) -> 
     values = readings.under(mark)
     unit, foreign = _unit(column, readings, values, trained)
     values[foreign] = np.nan
+    zeros = matches(column.texts, _ACCOUNTING_ZERO) | among(column.texts, ["-"] * column.dash_is_zero)
+    zeros &= ~_given(column, file)
+    values[zeros] = 0.0
     spec = ColumnSpec(column.name, "number", unit=unit, decimal=mark)
     variable = _variable(column, values, file, spec, trained)
     if variable is None:
@@ -54,7 +58,10 @@ def as_numbers(column: Texts, file: Conventions, trained: ColumnSpec | None) -> 
             f'whether "{other_mark}" is a decimal mark or groups thousands. Give the decimal mark: '
             f'--decimal "{other_mark}" or --decimal "{mark}".'
         )
+    if unit == "%":
+        _check_no_fractions(column, values, among(readings.units, ["%"]))
     told = variable.decisions
+    told += column.decision("read", "dash_is_zero", zeros, "--na")
     if mark != file.likely_decimal or mark == "," and file.sep is None:
         reason = "decimal_comma" if mark == "," else "decimal_point"
         told.append(Decision("read", reason, [column.name], option="--decimal"))
@@ -84,7 +91,9 @@ def as_dates(column: Texts, file: Conventions, trained: ColumnSpec | None) -> Va
         return None
     order = _date_order(column, dates, file, trained)
     spec = ColumnSpec(column.name, "date", date_order=order)
-    variable = _variable(column, dates.under(order or "dmy"), file, spec, trained)
+    written = dates.under(order or "dmy")
+    values = in_one_century(written, dates.short, (trained.low, trained.high) if trained else None)
+    variable = _variable(column, values, file, spec, trained)
     if variable is None:
         row, text = column.first(dates.found & np.isnan(dates.under(order or "dmy")))
         raise RegreportError(
@@ -92,6 +101,7 @@ def as_dates(column: Texts, file: Conventions, trained: ColumnSpec | None) -> Va
             f"{order}. Change --date-order, or leave it out."
         )
     variable.decisions.append(date_decision(column.name))
+    variable.decisions += column.decision("read", "last_century", values < written, "--categorical")
     if dates.ambiguous.any():
         variable.decisions.append(Decision("read", f"dates_{order}", [column.name], option="--date-order"))
     return variable
@@ -127,8 +137,24 @@ def check_finite(variable: Variable, rows: Ints) -> None:
         )
 
 
+def same_sign(unit: str) -> str:
+    return _SAME_CURRENCY.get(unit, unit)
+
+
+def _check_no_fractions(column: Texts, values: Floats, marked: Bools) -> None:
+    """A spreadsheet shows the same value as 45% or as 0.45, by the format of each cell."""
+    bare = ~marked & (np.abs(values) > 0)
+    sizes = np.abs(values[bare])
+    if (sizes < 1).any() and (sizes <= 1).all() and np.nanmax(np.abs(values)) > 1:
+        row, text = column.first(bare)
+        raise RegreportError(
+            f"{quoted(column.name)} holds percentages, but row {row} has {quoted(text)} with no sign, which "
+            "may be a fraction. Write the whole column one way."
+        )
+
+
 def _check_one_unit(name: str, units: pa.Array) -> None:
-    signs = {_SAME_CURRENCY.get(sign, sign) for sign in units.unique().to_pylist()} - {""}
+    signs = set(map(same_sign, units.unique().to_pylist())) - {""}
     if len(signs) > 1:
         raise RegreportError(
             f"{quoted(name)} mixes amounts in {listed(sorted(signs))}. "

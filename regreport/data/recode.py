@@ -18,8 +18,9 @@ from regreport.data.labels import fold, level_codes, tidy
 from regreport.data.ledger import condense
 from regreport.data.names import find, listed, quoted
 from regreport.data.numbers import read_numbers
-from regreport.data.quantities import check_finite, presumed_decimal
+from regreport.data.quantities import check_finite, presumed_decimal, same_sign
 from regreport.data.source import Source, read_table
+from regreport.data.variable import Variable
 from regreport.design.matrix import transformed
 from regreport.errors import RegreportError
 from regreport.records.data import ColumnSpec, Data, Decision
@@ -51,7 +52,7 @@ def read_new_rows(source: Source, data: Data, settings: Settings, needed: Collec
             find(absent[0], table.columns, "The model", "column in the new rows")
         raise RegreportError(f"The new rows lack columns that the model needs: {listed(absent)}. Add them.")
 
-    notices = list(table.ledger)
+    notices = [line for line in table.ledger if line.reason not in ("blank_header", "repeated_header")]
     columns, unseen = {}, {}
     for name in needed:
         spec = data.specs[name]
@@ -75,6 +76,7 @@ def read_new_rows(source: Source, data: Data, settings: Settings, needed: Collec
         frame = source.copy(deep=False)
     else:
         frame = pa.table({name: as_text(cells) for name, cells in table.columns.items()}).to_pandas()
+        frame.columns = pd.Index([table.headings.get(name, name) for name in table.columns])
     return NewRows(frame, columns, unseen, target, condense(notices), file.sep, file.likely_decimal)
 
 
@@ -91,8 +93,31 @@ def _numbers(
             f"row {rows[first]} holds {quoted(text)}. Check that this is the right column."
         )
     check_finite(variable, rows)
+    _check_unit(name, variable, spec)
     notices += [decision for decision in variable.decisions if decision.reason == "stray_words"]
     return Column(spec.name, transformed(variable.values, spec.transform))
+
+
+def _check_unit(name: str, variable: Variable, trained: ColumnSpec) -> None:
+    """A workbook stores 45% as 0.45, and its CSV says 45%."""
+    if trained.kind != "number" or trained.transform != "none" or trained.high is None:
+        return
+    unit, high = variable.spec.unit, variable.extent[1]
+    if unit and trained.unit and same_sign(unit) != same_sign(trained.unit):
+        cause = f"holds amounts in {quoted(unit)}, but the model learned from {quoted(trained.unit)}"
+    elif trained.unit == "%" and not unit and 0 < 50 * high <= trained.high and high % 1:
+        cause = (
+            f"holds fractions up to {high:g}, but the model learned from percentages up to {trained.high:g}%"
+        )
+    elif unit == "%" and not trained.unit and high > 10 * trained.high and trained.high <= 2:
+        cause = (
+            f"holds percentages up to {high:g}%, but the model learned from fractions up to {trained.high:g}"
+        )
+    else:
+        return
+    raise RegreportError(
+        f"In the new rows, {quoted(name)} {cause}. Write them as the training rows were written."
+    )
 
 
 def _labels(cells: Cells, spec: ColumnSpec, file: Conventions) -> tuple[Column, Bools]:

@@ -5,8 +5,9 @@ import re
 import numpy as np
 import pyarrow.compute as pc
 
+from regreport.data.cells import matches
 from regreport.data.labels import MAX_LEVELS, NEVER_POOLED
-from regreport.data.variable import Variable
+from regreport.data.variable import PROBED_TEXTS, Variable
 
 MIN_ROWS = 5
 THIN_LEVEL = 4  # rows
@@ -18,7 +19,7 @@ _ID_WORDS = {"id", "ids", "uid", "uuid", "guid", "identifier"}
 _PEOPLE = {"subject", "patient", "participant", "respondent"}
 _SERIAL_WORDS = {"no", "nr", "num", "number", "key", "code", "serial", "ref", "order", "row", "obs", "record"}
 _SERIAL_WORDS |= {*_PEOPLE, "case", "seqn", "pid", "sid", "cid", "mrn", "ssn", "phone", "sku", "isbn"}
-_SERIAL_WORDS |= {"invoice", "ticket", "account"}
+_SERIAL_WORDS |= {"invoice", "ticket", "account", "telephone", "tel", "fax", "passport", "barcode"}
 _SERIAL_NAME = re.compile(
     r"(?i)(user|cust|customer|case|row|emp|pat|patient|subj|order|item|hh)(id|no)|#|.*([編编][號号]|序[號号]|番号|번호)"
 )
@@ -45,11 +46,10 @@ def why_identifier(variable: Variable, is_unnamed_first: bool = False) -> str | 
     if variable.labels is not None:
         reason = _why_labels(variable)
         return "saved_index" if is_index and reason == "identifier" else reason
-    return (
-        _why_numbers(variable, is_index)
-        if variable.spec.kind == "number" and not variable.spec.unit
-        else None
-    )
+    is_number = variable.spec.kind == "number" and not variable.spec.unit
+    if is_number and is_unnamed_first and len(np.unique(variable.values)) >= 0.9 * len(variable.values):
+        return "saved_index"  # R calls repeated rows 1.1, 1.2 and so on
+    return _why_numbers(variable, is_index) if is_number else None
 
 
 def _why_labels(variable: Variable) -> str | None:
@@ -57,22 +57,29 @@ def _why_labels(variable: Variable) -> str | None:
     cells = int(counts.sum())
     all_differ = len(counts) >= max(MIN_ROWS - 1, 0.9 * cells)
     too_thin = len(counts) > MANY_LEVELS and counts[counts <= THIN_LEVEL].sum() > cells / 2
-    if not (all_differ or too_thin or (counts > THIN_LEVEL).sum() > MAX_LEVELS):
-        return None
-    if (
-        pc.mean(
-            pc.count_substring(pc.array_take(variable.labels, np.arange(min(len(counts), 1000))), " ")
-        ).as_py()
-        >= 4
-    ):
+    labels = pc.filter(variable.labels, variable.counts > 0)[:PROBED_TEXTS]
+    spaces = pc.count_substring(labels, " ").to_numpy()
+    says_id = _says_id(variable.name)
+    if all_differ or too_thin or (counts > THIN_LEVEL).sum() > MAX_LEVELS:
+        if spaces.mean() >= 4:
+            return "free_text"
+        return "identifier" if all_differ or says_id else "too_many_levels"
+    # A few remarks in a column that is mostly blank or "ok", and the names of people who recur.
+    if ((spaces >= 3) & (counts[:PROBED_TEXTS] == 1)).mean() > 0.5:
         return "free_text"
-    return "identifier" if all_differ or _ID_WORDS.intersection(_words(variable.name)) else "too_many_levels"
+    is_email = matches(labels, r"^\S+@\S+\.\pL+$").mean() > 0.5
+    return "identifier" if is_email or says_id and len(counts) > NEVER_POOLED else None
+
+
+def _says_id(name: str) -> bool:
+    words = _words(name)
+    return bool(_ID_WORDS.intersection(words[:1] + words[-1:])) or name.lower() in _PEOPLE
 
 
 def _why_numbers(variable: Variable, is_index: bool) -> str | None:
     values, (low, high) = variable.values, variable.extent
     words = _words(variable.name)
-    says_id = bool(_ID_WORDS.intersection(words[:1] + words[-1:])) or variable.name.lower() in _PEOPLE
+    says_id = _says_id(variable.name)
     says_serial = bool(_SERIAL_WORDS.intersection(words[-1:]) or _SERIAL_NAME.fullmatch(variable.name))
     may_count = high - low == len(values) - 1
     if len(values) < MIN_ROWS or not (says_id or says_serial or is_index or may_count):

@@ -5,14 +5,15 @@ from itertools import zip_longest
 
 import numpy as np
 
-from regreport.arrays import Bools
+from regreport.arrays import Bools, Ints
 from regreport.data.cells import (
     Cells,
     blank,
     equal,
 )
 from regreport.data.conventions import Conventions
-from regreport.data.footer import find_footer, find_subtotals
+from regreport.data.footer import find_footer
+from regreport.data.interruptions import check_one_table, find_subtotals
 from regreport.data.layout import Layout, Row
 from regreport.data.names import distinct_names
 from regreport.data.table import Table, check_width
@@ -32,22 +33,27 @@ def assemble(layout: Layout, columns: list[Cells], file: Conventions, every_row:
     names, renamed = distinct_names(header, kept)
     rows = layout.start + 1 + np.arange(len(columns[0]) if columns else 0)
     table = Table(dict(zip(names, columns, strict=True)), rows, [*layout.ledger, *renamed], file)
+    if any(map(str.strip, header)):
+        table.headings = dict(zip(names, header, strict=True))
     if len(rows):
         if spacers := kept[-1] + 1 - len(kept):
             table.ledger.append(Decision("read", "blank_columns", count=spacers))
-        table.drop_rows(_not_records(columns, header, file, every_row))
+        table.drop_rows(_not_records(columns, header, rows, file, every_row))
     return table
 
 
 def _not_records(
-    columns: list[Cells], header: list[str], file: Conventions, every_row: bool
+    columns: list[Cells], header: list[str], rows: Ints, file: Conventions, every_row: bool
 ) -> list[tuple[str | None, Bools]]:
     empty = _rows_where(columns, lambda _, cells: blank(cells))
     repeats = _rows_where(columns, lambda position, cells: equal(cells, header[position]))
-    totals, notes = find_footer(columns, empty, file.likely_decimal)
+    totals, notes = find_footer(columns, empty, file.likely_decimal, every_row)
     footer = totals | notes
+    records = ~(empty | footer | repeats)
+    subtotals = find_subtotals(columns, records, file.likely_decimal)
+    check_one_table(columns, header, rows, records & ~subtotals, empty)
     found: list[tuple[str | None, Bools]] = [
-        ("totals_row", totals | find_subtotals(columns[0])),
+        ("totals_row", totals | subtotals),
         ("footnotes", notes),
         ("repeated_header_row", repeats & ~empty),
     ]

@@ -29,6 +29,7 @@ class Table:
     ledger: list[Decision]
     conventions: "Conventions"
     notes: dict[str, Decision] = field(default_factory=dict)  # enter the ledger only if their column is used
+    headings: dict[str, str] = field(default_factory=dict)  # each name as the file wrote it
 
     @property
     def unnamed(self) -> list[str]:

@@ -38,6 +38,8 @@ def objection(variable: Variable, guessed: bool, event: str | None = None) -> st
     """Why this column cannot be the target, as the end of a sentence. A guess is held to more."""
     known = variable.only(~variable.gaps) if not variable.gaps.all() else variable
     if reason := why_constant(known):
+        if reason == "constant" and variable.gaps.any():
+            return "has a single value, and a blank is not a class: fill the blanks in"
         return "has no values" if reason == "empty" else "has the same value in every row"
     if known.labels is not None:
         labels = np.count_nonzero(known.counts)

@@ -52,6 +52,7 @@ class Texts:
     texts: pa.Array
     places: Ints  # of each row's text
     rows: Ints
+    dash_is_zero: bool = False
 
     @cached_property
     def counts(self) -> Ints:

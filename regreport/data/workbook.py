@@ -1,13 +1,17 @@
 """Excel and OpenDocument workbooks."""
 
+from contextlib import suppress
 from typing import Any, BinaryIO
 
+import numpy as np
+
+from regreport.arrays import Ints
 from regreport.data.cells import cell_text, from_objects
 from regreport.data.conventions import Conventions
 from regreport.data.layout import find_layout
 from regreport.data.names import clean_name, find
 from regreport.data.sheet import assemble, sample_of
-from regreport.data.table import HEAD_ROWS, Table
+from regreport.data.table import HEAD_ROWS, Table, tally
 from regreport.errors import RegreportError
 from regreport.records.data import Decision
 from regreport.settings import Settings
@@ -32,12 +36,33 @@ def read_workbook(file: BinaryIO, settings: Settings, every_row: bool) -> Table:
 
     head = [[cell_text(value) for value in row] for row in rows[:HEAD_ROWS]]
     layout = find_layout(head)
+    merged = _fill_merged(book, name, rows, layout.start)
     columns = [from_objects(values) for values in zip(*rows[layout.start :], strict=True)]
     table = assemble(layout, columns, Conventions(sample_of(head, layout), settings), every_row)
+    if len(merged):
+        table.ledger.append(Decision("read", "merged_cells", [], *tally(merged)))
     if len(names) > 1:
         others = [other for other in names if other != name]
         table.ledger.insert(0, Decision("read", "sheet", values=[name, *others], option="--sheet"))
     return table
+
+
+def _fill_merged(book: Any, name: str, rows: list[list[Any]], start: int) -> Ints:
+    """A cell merged down over several records belongs to each. Returns the rows that were filled."""
+    from python_calamine import MergedCellsNotSupported
+
+    filled: set[int] = set()
+    if any("" in row for row in rows[start:]):  # finding the merges reads the sheet again
+        with suppress(MergedCellsNotSupported):  # OpenDocument
+            sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+            for (top, left), (bottom, right) in sheet.merged_cell_ranges:
+                below = range(top + 1, min(bottom + 1, len(rows)))
+                if top >= start and left == right < len(rows[0]):
+                    for index in below:
+                        if any(value != "" for value in rows[index]):
+                            rows[index][left] = rows[top][left]
+                            filled.add(index + 1)
+    return np.array(sorted(filled), dtype=int)
 
 
 def _asked(sheet: str, names: list[str]) -> str:

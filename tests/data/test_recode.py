@@ -118,3 +118,45 @@ def test_refusals(frame, words):
     with pytest.raises(RegreportError) as caught:
         recode(frame, read(sales()))
     assert words in str(caught.value)
+
+
+def new_rows(path, training=None):
+    trained = read(sales() if training is None else training).summary
+    return read_new_rows(path, trained, Settings(), ["units", "change"])
+
+
+@pytest.mark.parametrize("odd", [["East", "", ""], ["Ann", "", ""], ["East", "TBD", "TBD"]])
+@pytest.mark.parametrize("place", [0, 5])
+def test_a_new_record_without_numbers_is_no_note(save, odd, place):
+    header, *records = grid(sales().drop(columns="price").head(5).assign(region="East"))
+    records.insert(place, odd)
+    assert new_rows(save([header, *records])).frame.to_numpy().tolist() == records
+
+
+def test_a_last_new_record_called_average_has_no_target_like_the_rest(save):
+    header, *records = grid(sales().head(5).assign(price=""))
+    assert len(new_rows(save([header, *records, ["Average", "600", "1.5", ""]])).frame) == 6
+
+
+def test_new_rows_keep_their_headings(save):
+    header = ["", "note", " units ", "note", "change"]
+    assert list(new_rows(save([header, ["1", "a", "600", "b", "1.5"]])).frame.columns) == header
+
+
+def test_long_whole_numbers_in_a_workbook_keep_their_digits(tmp_path):
+    sales().head(2).assign(account=[123456789012, 2.5]).to_excel(tmp_path / "new.xlsx", index=False)
+    assert new_rows(tmp_path / "new.xlsx").frame.account.tolist() == ["123456789012", "2.5"]
+
+
+@pytest.mark.parametrize(
+    ("trained", "new", "cause"),
+    [
+        ("{}0%", "0.45", "fractions up to 0.45"),
+        ("0.{}", "45%", "percentages up to 45%"),
+        ("${}", "€5", '"€"'),
+    ],
+)
+def test_new_rows_in_another_unit_are_refused(save, trained, new, cause):
+    training = sales().assign(change=[trained.format(n % 10) for n in range(30)])
+    with pytest.raises(RegreportError, match=cause):
+        new_rows(save([["units", "change"], ["600", new]]), training)
