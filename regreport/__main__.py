@@ -2,6 +2,7 @@
 
 import gc
 import os
+import sys
 
 
 def run() -> None:
@@ -10,10 +11,13 @@ def run() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(200_000, 50, 50)  # imports make many objects and little garbage
 
-    from regreport.cli import main
-
     try:
+        from regreport.cli import main
+
         main(prog_name="regreport")
+    except KeyboardInterrupt:  # before a command is there to catch it
+        print("Interrupted.", file=sys.stderr)
+        sys.exit(130)
     finally:
         gc.freeze()  # nor is it worth collecting on the way out
 

@@ -171,3 +171,18 @@ def test_progress_shows_only_once_the_work_is_long(monkeypatch, capsys):
         progress("resampling")
         progress("resampling")
     assert capsys.readouterr().err == "Resampling...\n"
+
+
+def test_ctrl_c_while_the_program_loads():
+    program = (
+        "import sys\n"
+        "class Interrupt:\n"
+        "    def find_spec(name, *where):\n"
+        "        if name == 'regreport.cli':\n"
+        "            raise KeyboardInterrupt\n"
+        "sys.meta_path.insert(0, Interrupt)\n"
+        "from regreport.__main__ import run\n"
+        "run()"
+    )
+    result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=False)
+    assert (result.returncode, result.stderr) == (130, "Interrupted.\n")
