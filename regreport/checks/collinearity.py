@@ -23,7 +23,7 @@ def multicollinearity(evidence: Evidence) -> Check:
         raise CannotRun("no_predictors")
     triangle = _triangle(fitted)
     judged, condition = _lowest_terms(design, triangle)
-    if any(term.degree > 1 for term in design.terms):
+    if len(judged) < len(design.terms):
         raw = np.linalg.solve(_uncentring(design)[1:, 1:].T, triangle[1:, 1:].T).T
         gvif = _gvif(np.asarray(raw, float), design.owner[1:])[0]
     else:
@@ -51,8 +51,12 @@ def _triangle(fitted: Fitted) -> Floats:
 
 
 def _lowest_terms(design: Design, triangle: Floats) -> tuple[dict[int, float], float]:
-    """GVIF ** (1 / df) among the terms that are no power or product of others, and their condition number."""
-    lowest = np.append(~design.needs.any(axis=1), False)[design.owner]
+    """GVIF ** (1 / df) among the terms that are not built from others, and their condition number."""
+    transformed = [
+        term.degree == 1 and term.name != term.parts[0].column and term.parts[0].column in design.names
+        for term in design.terms
+    ]
+    lowest = np.append(~design.needs.any(axis=1) & ~np.array(transformed), False)[design.owner]
     owners = design.owner[lowest]
     gvif, scaled = _gvif(triangle[1:, lowest], owners)  # without its first row, the factor is centred
     widths = np.bincount(owners)

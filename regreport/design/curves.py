@@ -1,10 +1,11 @@
-"""The powers and products that the polynomial candidate may use."""
+"""The logs, powers and products that the polynomial candidate may use."""
 
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 
 import numpy as np
 
+from regreport.arrays import Floats
 from regreport.data.dataset import Column
 from regreport.design.terms import Part, Term
 from regreport.errors import CannotRun
@@ -12,6 +13,7 @@ from regreport.settings import Settings
 
 MAX_CURVED_PARAMETERS = 700
 PROBE_ROWS = 5000
+LONG_TAIL = 1.5  # skewness past which a power of the column hangs on a few rows
 
 
 def curved_terms(
@@ -29,9 +31,8 @@ def curved_terms(
     if room < len(numbers):
         raise CannotRun("too_many_columns")
     # One power short of passing through every distinct value, unless only a parabola is possible.
-    highest = {
-        name: max(count - 2, min(count - 1, 2)) for name in numbers if (count := _distinct(columns[name]))
-    }
+    distinct = {name: len(np.unique(_probe(columns[name]))) for name in numbers}
+    highest = {name: max(count - 2, min(count - 1, 2)) for name, count in distinct.items()}
     degree = settings.degree or (5 if len(numbers) <= 2 else 3 if 2 * len(numbers) <= room else 2)
     curved = [
         Term((Part(name, power=power),))
@@ -39,6 +40,12 @@ def curved_terms(
         for name in highest
         if power <= highest[name]
     ]
+    logs = [
+        Term((Part(name, "log"),)) for name in numbers if distinct[name] > 4 and _long_tailed(columns[name])
+    ]
+    if degree > 1 and len(curved) + len(logs) <= room:
+        curved = logs + curved
+    curved = [term for term in curved if term.name not in columns]  # a column may already be called log(x)
     added = len(curved)
     if settings.interactions:
         for (a, a_width), (b, b_width) in combinations(zip(terms, widths, strict=True), 2):
@@ -51,6 +58,17 @@ def curved_terms(
     return curved
 
 
-def _distinct(column: Column) -> int:
+def _probe(column: Column) -> Floats:
     probe = column.values[:: max(1, len(column.values) // PROBE_ROWS)]
-    return len(np.unique(probe[~np.isnan(probe)]))
+    return probe[~np.isnan(probe)]
+
+
+def _long_tailed(column: Column) -> bool:
+    """Positive, skewed to the right, and spread widely enough for its log to differ from it."""
+    probe = _probe(column)
+    if probe.min() <= 0 or probe.max() < 3 * probe.min():
+        return False
+    deviations = probe / probe.max()
+    deviations -= deviations.mean()
+    skewness = (deviations**3).mean() / (deviations**2).mean() ** 1.5
+    return bool(skewness > LONG_TAIL and np.nanmin(column.values) > 0)

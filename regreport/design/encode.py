@@ -70,7 +70,8 @@ def _factors(part: Part, column: Column) -> list[Factor]:
     largest = float(max(deviations.max(), -deviations.min())) or 1.0
     deviations /= largest  # so that squaring cannot overflow
     scale = largest * float(np.sqrt(deviations @ deviations / len(known))) or 1.0
-    return [Factor(column.name, "value", transform=part.transform, centre=mean, scale=scale, fill=mean)]
+    factor = Factor(column.name, "value", transform=part.transform, centre=mean, scale=scale, fill=mean)
+    return [factor if part.transform == "none" else replace(factor, floor=float(known.min()))]
 
 
 def _label(factor: Factor, column: Column) -> str:

@@ -151,7 +151,7 @@ def _values(
     else:
         np.subtract(transformed(raw, factor.transform), factor.centre, out=target)
         if (gaps := np.isnan(target)).any():
-            target[gaps] = factor.fill - factor.centre
+            target[gaps] = np.where(np.isnan(raw[gaps]), factor.fill, factor.floor) - factor.centre
         target *= 1 / factor.scale
     return target
 

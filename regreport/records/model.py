@@ -14,7 +14,8 @@ class Factor(Struct, frozen=True, omit_defaults=True):
     """One multiplicand of a design column.
 
     A "value" is ((transform(x) - centre) / scale) ** power, a "level" is 1 in the rows with that level's
-    code, and a "gap" is 1 where x is blank. `fill` stands in for a blank value or an unknown level.
+    code, and a "gap" is 1 where x is blank. `fill` stands in for a blank value or an unknown level, and
+    `floor`, the lowest transformed value in training, for a value that has no log or root.
     """
 
     column: str
@@ -25,6 +26,7 @@ class Factor(Struct, frozen=True, omit_defaults=True):
     centre: float = 0.0
     scale: float = 1.0
     fill: float = 0.0
+    floor: float = 0.0
 
 
 class Equation(Struct, frozen=True):
@@ -69,7 +71,8 @@ class TermTest(Struct, frozen=True):
 class Effect(Struct, frozen=True):
     """How the prediction differs between two values of a column, the other columns held fixed.
 
-    A number goes from its lower to its upper quartile (its ends, if these are equal or it has two values).
+    A number goes from its lower to its upper quartile, or with a rare class from its 5th to its 95th
+    percentile. If these are equal, that value is set against the median of the other rows.
     Labels go from the most common level to the one that differs most clearly from it.
     """
 
@@ -84,6 +87,8 @@ class Effect(Struct, frozen=True):
     curved: bool = False
     turns: bool = False  # the curve changes direction within the bulk of the data
     outcome: str | None = None  # the class whose probability moves
+    terms: list[str] = []  # the model's terms that hold the column
+    depends_on: list[str] = []  # the columns that it is multiplied with; the effect is an average over them
 
 
 class Model(Struct, frozen=True):

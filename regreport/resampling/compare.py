@@ -19,7 +19,7 @@ from regreport.resampling.recommend import CLEARLY, KINDS, Standings, mean_and_s
 from regreport.resampling.setup import make_bench
 from regreport.settings import Settings
 
-CURVE_COST = 2  # a curve or a log is about as hard to explain as this many more coefficients
+CURVE_COST = 2  # curves and logs are about as hard to explain as this many more coefficients
 # Where candidates are equally simple, the one named first here is recommended.
 PREFERRED = (
     "all_in",
@@ -55,7 +55,7 @@ def compare(plan: Plan, settings: Settings, on_fitted: Callable[[], None] = lamb
     ordinary = np.array([fit.kind in ("plain", "curved") for fit in fits.values()])
     standings = Standings.of(losses, errors.tested, ordinary)
     parameters = np.array([_parameters(bench, fit) for fit in fits.values()])
-    simplicity = _simplicity(fits, parameters)
+    simplicity = _simplicity(fits, parameters, len(plan.plain.terms))
 
     noise = noise_test(bench.whole, predicts=standings.choose(simplicity) > 0)
     signal = noise.predicts and noise.p_value <= LEVEL
@@ -139,12 +139,12 @@ def _parameters(bench: Bench, fit: Fit) -> int:
     return int(1 + widths @ fit.inside) * bench.outputs
 
 
-def _simplicity(fits: dict[str, Fit], parameters: Ints) -> Ints:
+def _simplicity(fits: dict[str, Fit], parameters: Ints, plain_terms: int) -> Ints:
     """Ranks: models with ordinary tests by size, then the penalised ones."""
 
     def key(index: int) -> tuple[bool, bool, int, int, int]:
         name, fit = list(fits.items())[index]
-        size = parameters[index] + CURVE_COST * ((fit.degree > 1) + (fit.link == "log"))
+        size = parameters[index] + CURVE_COST * (fit.link == "log" or bool(fit.inside[plain_terms:].any()))
         preference = PREFERRED.index(name) if name in PREFERRED else len(PREFERRED)
         return fit.kind == "shrinkage", not fit.inside.any(), size, KINDS.index(fit.kind), preference
 
