@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from regreport.arrays import Bools, Floats
+from regreport.arrays import Bools, Floats, Ints
 from regreport.inference.coefficients import keyed
 from regreport.losses.likelihood import Likelihood
 from regreport.models.bench import Fit
@@ -18,6 +18,7 @@ from regreport.search.likelihood_scorer import fit_cost
 MOST, FEWEST = 200, 40
 WORK = 1.5e9  # see fit_cost
 BATCH_CELLS = 4e6
+REFITTED_ROWS = 1_000_000  # over all bootstrap samples, where only their final fits visit the rows
 CHEAP_EXHAUSTIVE = 20  # terms
 
 
@@ -33,15 +34,15 @@ def stability(whole: Samples, name: str, fit: Fit) -> tuple[dict[str, float], Re
     np.put_along_axis(halves, shuffled, (np.arange(units) + np.arange(count)[:, None]) % 2, axis=1)
     shares = np.concatenate([inside for _, inside in repeat(base, halves, search, fit.degree)]).mean(axis=0)
 
-    draws = rng.multinomial(units, np.full(units, 1 / units), count).astype(float)
-    working: Floats = np.zeros((count, table.outputs, table.design.width))
-    working[:, :, : base.width] = np.concatenate(
-        [batch.coefficients(inside, exact=False) for batch, inside in repeat(base, draws, search, fit.degree)]
-    )
+    bootstraps = int(np.clip(REFITTED_ROWS // len(table.data), FEWEST, count)) if base.approximate else count
+    draws = rng.multinomial(units, np.full(units, 1 / units), bootstraps).astype(float)
+    working: Floats = np.zeros((bootstraps, table.outputs, table.design.width))
+    refits = repeat(base, draws, search, fit.degree, refitted=True)
+    working[:, :, : base.width] = np.concatenate([batch.coefficients(inside) for batch, inside in refits])
     if table.responses:
         working = table.responses[base.response].unscale(working)
     own = np.flatnonzero(np.isin(table.design.owner, [-1, *np.flatnonzero(fit.inside)]))
-    raw = (working @ table.design.to_raw()[own].T).reshape(count, -1)
+    raw = (_in_shape(whole, working, own) @ table.design.to_raw()[np.ix_(own, own)].T).reshape(bootstraps, -1)
     keys = keyed(table.design.with_columns(own.tolist()), table.data.summary, table.outputs)
     quantiles = np.quantile(raw, [0.025, 0.5, 0.975], axis=0).T.tolist()
     spread = {key: Spread(*row) for key, row in zip(keys, quantiles, strict=True)}
@@ -49,15 +50,34 @@ def stability(whole: Samples, name: str, fit: Fit) -> tuple[dict[str, float], Re
     listed = (shares > 0) | (np.arange(len(shares)) < whole.space.terms)
     listed[: len(fit.inside)] |= fit.inside
     named = {table.design.names[term]: float(shares[term]) for term in np.flatnonzero(listed)}
-    return named, Resampling("log_target" if name == "log_target" else search, count, count, spread)
+    return named, Resampling("log_target" if name == "log_target" else search, count, bootstraps, spread)
 
 
-def repeat(base: Samples, weights: Floats, search: str, degree: int = 1) -> Iterator[tuple[Samples, Bools]]:
-    """The search on every row of `weights`, in batches that fit in memory."""
-    step = max(1, int(BATCH_CELLS / (base.width * base.table.outputs) ** 2))
+def repeat(
+    base: Samples, weights: Floats, search: str, degree: int = 1, refitted: bool = False
+) -> Iterator[tuple[Samples, Bools]]:
+    """The search on every row of `weights`, in batches that fit in memory, also if they are `refitted`."""
+    row_weights = len(base.table.data) if refitted and base.approximate else 0
+    step = max(1, int(BATCH_CELLS / max((base.width * base.table.outputs) ** 2, row_weights)))
     for start in range(0, len(weights), step):
         batch = replace(base, weights=weights[start : start + step])
         yield batch, curved_search(batch, degree) if search in CURVED else batch.searcher.run(search).inside
+
+
+def _in_shape(whole: Samples, working: Floats, own: Ints) -> Floats:
+    """The resamples' weights for the columns `own`.
+
+    Beside a square, a slope is the slope at zero, which compares with nothing in a straight-line model. So a
+    curve that only a resample has gives way to its closest fit in the model's own shape.
+    """
+    table, moments, shaped = whole.table, whole.with_curves.moments[0], working[:, :, own]
+    sources = [{factor.column for factor in factors} for factors in table.design.products]
+    for extra in np.setdiff1d(np.flatnonzero(working.any(axis=(0, 1))), own):
+        if extra >= table.plain_width:
+            kin = np.array([sources[column] <= sources[extra] for column in own])
+            closest = np.linalg.lstsq(moments[np.ix_(own[kin], own[kin])], moments[own[kin], extra])[0]
+            shaped[:, :, kin] += working[:, :, extra, None] * closest
+    return shaped
 
 
 def _repeated_search(base: Samples, name: str) -> str:

@@ -107,3 +107,11 @@ def test_long_classification_tables_keep_exact_estimates():
     exact = sm.Logit(table.y.astype(float), sm.add_constant(table[["x0", "x1"]])).fit(disp=0)
     assert [row.estimate for row in report.model.coefficients.values()] == pytest.approx(list(exact.params))
     assert report.searches["backward_bic"].bic == pytest.approx(exact.bic)
+
+
+def test_a_long_classification_tables_bootstrap_is_centred_on_its_estimate():
+    """A strong curve takes the model far from the plain one, around which resamples search."""
+    table = normal_table(8, 6000, 2).assign(y=lambda table: table.y + 2 * table.x0**2 > 2)
+    report = regreport.build(table, degree=2)
+    slope, spread = report.model.coefficients["I(x0**2)"], report.resampling.spread["I(x0**2)"]
+    assert spread.median == pytest.approx(slope.estimate, abs=0.5 * slope.std_error)
