@@ -78,9 +78,10 @@ def _analyse(plan: Plan, settings: Settings, progress: Progress) -> Report:
         profile=columns,
         findings=[
             *findings.leak_findings(plan, settings),
-            *findings.separation_findings(bench.whole, [shown.all_in or shown.fitted, shown.fitted]),
+            *findings.separation_findings(bench.whole, shown.fitted, shown.all_in),
             *findings.size_findings(plan),
             *findings.model_findings(shown.explained, shares),
+            *findings.range_findings(shown.fitted),
             *plan.aliased,
         ],
         terms=plan.plain.names,

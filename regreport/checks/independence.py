@@ -4,20 +4,20 @@ import numpy as np
 from msgspec.structs import replace
 from scipy.special import betainc, fdtrc, ndtr
 
-from regreport.arrays import Floats, Ints
+from regreport.arrays import Ints
 from regreport.checks.bins import totals
 from regreport.checks.evidence import Evidence, View
 from regreport.checks.residuals import Residuals
-from regreport.checks.standard_errors import clustered, compare_errors, newey_west
+from regreport.checks.standard_errors import compare_errors
 from regreport.checks.verdicts import SEVERITY, Limits, among, flagged
 from regreport.data.dataset import Column, Dataset
+from regreport.inference.dependence import andrews_lag, clustered, lag_one, newey_west
 from regreport.records.checks import Check, Test
 
 AUTOCORRELATION = Limits(0.1, 0.3)
 DESIGN_EFFECT = Limits(1.2, 2.0)  # by how much groups multiply the variance of a mean
 MAX_EXACT_WORK = 2e8  # rows times columns squared, up to which the p-value allows for the design
 LEAST_EXCESS_PAIRS = 5  # of rare events in adjacent rows; a pair or two is luck, whatever the correlation
-MAX_LAG = 2000
 HEAD_ROWS = 1000
 
 
@@ -37,7 +37,7 @@ def independence(evidence: Evidence) -> Check:
             check = replace(grouped, remedy=remedy)
         check = replace(check, tests=tests, size=size)
     if flagged(check.verdict) and check.remedy is None:
-        lag = _lag(correlation, len(data))
+        lag = andrews_lag(correlation, len(data))
         remedy = compare_errors("newey_west", evidence.fitted, newey_west(evidence.fitted, order, lag))
         check = replace(check, remedy=remedy, size=check.size | {"lag": lag})
     x = data.row_numbers.astype(float) if data.times is None else data.times
@@ -69,10 +69,10 @@ def durbin_watson(residuals: Residuals, order: Ints | None) -> Test:
     """Two-sided, from the beta distribution with the statistic's mean and variance under independence."""
     fitted, count = residuals.fitted, len(residuals.values)
     values = residuals.values if order is None else residuals.values[order]
-    statistic = 2 - 2 * _lag_one(values) - (values[0] ** 2 + values[-1] ** 2) / (values @ values)
+    statistic = 2 - 2 * lag_one(values) - (values[0] ** 2 + values[-1] ** 2) / (values @ values)
     if residuals.variances is not None:
         w = residuals.variances if order is None else residuals.variances[order]
-        z = _lag_one(values) * w.sum() / np.sqrt(w[1:] @ w[:-1])
+        z = lag_one(values) * w.sum() / np.sqrt(w[1:] @ w[:-1])
         return Test(float(statistic), float(2 * ndtr(-abs(z))))
     mean, variance = 2.0, 4 / (fitted.df_resid + 2)
     if count * fitted.design.width**2 <= MAX_EXACT_WORK and count <= 50_000:
@@ -88,19 +88,8 @@ def durbin_watson(residuals: Residuals, order: Ints | None) -> Test:
     return Test(float(statistic), float(2 * min(betainc(a, b, x), betainc(b, a, 1 - x))))
 
 
-def _lag_one(values: Floats) -> float:
-    return float(values[1:] @ values[:-1] / (values @ values))
-
-
 def _correlation(residuals: Residuals, order: Ints | None) -> float:
-    return _lag_one(residuals.values if order is None else residuals.values[order])
-
-
-def _lag(correlation: float, count: int) -> int:
-    """Andrews's (1991) choice for Bartlett weights."""
-    rho = min(abs(correlation), 0.99)
-    best = 1.1447 * (count * (2 * rho / (1 - rho**2)) ** 2) ** (1 / 3)
-    return int(np.clip(best, 1, max(1, min(count // 4, MAX_LAG))))
+    return lag_one(residuals.values if order is None else residuals.values[order])
 
 
 def _within_groups(residuals: Residuals, groups: Ints, views: int) -> Check | None:

@@ -24,6 +24,8 @@ def influence(evidence: Evidence) -> Check:
     view = max(evidence.views, key=lambda view: view.cooks_distance(view.influential[:1])[0])
     rows = view.influential
     distances, shifts = view.cooks_distance(rows), _shifts(view, rows)
+    if fitted.firth and (refit := _without(fitted, rows[:1])):  # one Newton step misses the penalty's change
+        shifts[0] = max(shifts[0], refit.after["shift"] or 0.0)
     # In a short table some sound row always moves a coefficient, so only a surprising row's shift counts.
     level = OUTLIER_LEVEL if fitted.is_linear else SURPRISE_LEVEL
     surprising = np.array(_outlier_p(view, _studentised(view, rows))) < level / len(evidence.views)

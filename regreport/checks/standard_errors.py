@@ -1,14 +1,13 @@
-"""Standard errors that allow for dependent rows, and what any robust errors change."""
+"""What robust standard errors change."""
 
-from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
 
-from regreport.arrays import Floats, Ints
-from regreport.design.matrix import Design, row_blocks
+from regreport.arrays import Floats
+from regreport.design.matrix import Design
 from regreport.inference.fitted import Fitted
 from regreport.inference.scores import Z95
 from regreport.records.checks import Remedy
@@ -21,51 +20,6 @@ class Estimate(NamedTuple):
     estimate: float
     error: float
     significant: bool
-
-
-def newey_west(fitted: Fitted, order: Ints | None, lag: int) -> Floats:
-    """The covariance of the working weights, with Bartlett weights up to `lag`.
-
-    It equals the mean square of the scores' moving sums over lag + 1 rows, which costs the same at any lag.
-    """
-    meat = np.zeros_like(fitted.root)
-    recent: np.ndarray = np.zeros((len(fitted.root), lag + 1))
-    for running in _running_scores(fitted, order):
-        running = np.hstack([recent, running])
-        moving, recent = running[:, lag + 1 :] - running[:, : -lag - 1], running[:, -lag - 1 :]
-        meat += moving @ moving.T
-    leaving = recent[:, -1:] - recent  # the windows that hang over the last row
-    return fitted.root @ (meat + leaving @ leaving.T) @ fitted.root.T / (lag + 1)
-
-
-def clustered(fitted: Fitted, groups: Ints) -> Floats:
-    """The covariance of the working weights, with the usual factor G / (G - 1) for G groups."""
-    order = np.argsort(groups, kind="stable")
-    ends = np.diff(groups[order], append=-1) != 0
-    meat, last, start = np.zeros_like(fitted.root), np.zeros((len(fitted.root), 1)), 0
-    for running in _running_scores(fitted, order):
-        at_ends = np.hstack([last, running[:, ends[start : start + running.shape[1]]]])
-        sums, last, start = np.diff(at_ends), at_ends[:, -1:], start + running.shape[1]
-        meat += sums @ sums.T
-    return fitted.root @ meat @ fitted.root.T * (ends.sum() / (ends.sum() - 1))
-
-
-def _running_scores(fitted: Fitted, order: Ints | None) -> Iterator[Floats]:
-    """(parameters, rows of a block): cumulative sums of the rows' whitened scores."""
-    carried = np.zeros((len(fitted.root), 1))
-    for block in row_blocks(len(fitted.data), len(fitted.root)):
-        rows = block if order is None else order[block]
-        matrix = fitted.design.matrix(fitted.data.columns, rows, block.stop - block.start).T
-        if fitted.is_linear:
-            errors = fitted.residuals[None, rows]
-        else:
-            chances = fitted.probabilities[rows, 1:].T
-            errors = (fitted.response[rows] == np.arange(1, len(chances) + 1)[:, None]) - chances
-        scores = fitted.root.T @ (errors[:, None] * matrix).reshape(len(fitted.root), -1)
-        running = np.cumsum(scores, axis=1, out=scores)
-        running += carried
-        carried = running[:, -1:].copy()
-        yield running
 
 
 def contrasts(design: Design) -> tuple[Floats, Floats]:

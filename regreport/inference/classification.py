@@ -1,5 +1,7 @@
 """From held-out probabilities to decisions."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from msgspec.structs import replace
 
@@ -49,7 +51,7 @@ def classification(
         auc=scores["auc"],
         accuracy=float(np.trace(confusion) / len(codes)),
         baseline_accuracy=float(counts.max() / len(codes)),
-        rare=bool(counts.min() / len(codes) < RARE * 2 / classes),
+        rare=is_rare(data.summary.class_counts),
         confusion=confusion.tolist(),
         per_class=per_class,
         calibration=calibration_bins(*pooled),
@@ -58,6 +60,11 @@ def classification(
         discriminant=_discriminant(bench) if with_lda and classes > 2 else None,
     )
     return _with_decisions(result, codes == 1, chances[:, 1], settings) if classes == 2 else result
+
+
+def is_rare(counts: Sequence[int]) -> bool:
+    """Whether the smallest class is far below an even share. A numeric target has no classes."""
+    return bool(counts) and min(counts) / sum(counts) < RARE * 2 / len(counts)
 
 
 def _threshold(settings: Settings) -> float:
@@ -83,6 +90,7 @@ def _with_decisions(
         if settings.cost_ratio
         else "default",
         average_precision=float(np.diff(recall, prepend=0) @ precision),
+        top_tenth=float(np.interp(len(events) / 10, np.append(0, hits + false_alarms), np.append(0, recall))),
         precision_recall=_thinned(recall, precision),
         tradeoff=Tradeoff(thresholds.tolist(), below[0].tolist(), (1 - below[1]).tolist()),
     )

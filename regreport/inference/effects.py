@@ -8,6 +8,8 @@ from scipy.special import expit, logit, stdtrit
 from regreport.arrays import Floats, Ints
 from regreport.data.dataset import Column
 from regreport.design.matrix import evaluate
+from regreport.inference.classification import is_rare
+from regreport.inference.dependence import declared_dependence
 from regreport.inference.fitted import Fitted
 from regreport.inference.points import sample_rows
 from regreport.inference.scores import Z95
@@ -24,10 +26,10 @@ QUANTILE_ROWS = 100_000
 
 @dataclass(frozen=True)
 class Averages:
-    """Predictions for each value of a column, and their gradients in units of standard error."""
+    """Predictions for each value of a column, and their gradients in the weights."""
 
     mean: Floats  # (values, outcomes): one outcome, or every class
-    whitened: Floats  # (values, outcomes, parameters)
+    gradient: Floats  # (values, outcomes, parameters)
 
 
 class Effects:
@@ -35,6 +37,9 @@ class Effects:
         self.fitted, self.smearing = fitted, smearing
         self.critical = float(stdtrit(fitted.df_resid, 0.975)) if fitted.is_linear else Z95
         count = max(200, min(AVERAGED_CELLS // fitted.weights.size, 500 if fitted.is_linear else 10_000))
+        self._dependence = declared_dependence(fitted)
+        # A rare event happens in the tails, and the middle half of a column can miss all of it.
+        self._tail = 0.05 if is_rare(fitted.data.summary.class_counts) else 0.25
         self._rows = sample_rows(len(fitted.data), count)
         self._matrix = fitted.design.matrix(fitted.data.columns, self._rows, len(self._rows))
         self._linear = self._matrix @ fitted.weights.T
@@ -62,7 +67,7 @@ class Effects:
         """With the error variance as `extra_variance`, the band is for single rows."""
         averages = self._averages(column, grid)
         mean = averages.mean[:, outcome]
-        half = self.critical * np.sqrt((averages.whitened[:, outcome] ** 2).sum(axis=1) + extra_variance)
+        half = np.hypot(self._margin(averages.gradient[:, outcome]), self.critical * extra_variance**0.5)
         low, high = mean - half, mean + half
         if not self.fitted.is_linear:  # on the log-odds scale the band stays between 0 and 1
             mean = np.clip(mean, 1e-12, 1 - 1e-12)
@@ -71,6 +76,14 @@ class Effects:
             band = 1.0 if extra_variance else self.smearing
             mean, low, high = self.smearing * np.exp(mean), band * np.exp(low), band * np.exp(high)
         return Curve(grid.tolist(), mean.tolist(), low.tolist(), high.tolist())
+
+    def _margin(self, gradient: Floats) -> Floats:
+        """Half a 95% interval: the classical one, or a wider one that allows for dependent rows."""
+        margin = self.critical * self.fitted.scale**0.5 * np.linalg.norm(gradient @ self.fitted.root, axis=-1)
+        for covariance, df in self._dependence:
+            variance = (gradient @ covariance * gradient).sum(axis=-1)
+            margin = np.maximum(margin, stdtrit(df, 0.975) * np.sqrt(variance.clip(min=0)))
+        return margin
 
     def _averages(self, column: Column, values: Floats | Ints) -> Averages:
         fitted, count = self.fitted, len(self._rows)
@@ -98,22 +111,21 @@ class Effects:
             slopes = chance[:, :, None] * (np.eye(chance.shape[1])[:, 1:, None] - chance[:, None, 1:])
         gradient = slopes @ self._matrix  # (values, outcomes, outputs, columns)
         gradient[..., touched] = (slopes if others else slopes.sum(axis=-1, keepdims=True)) @ own[:, None]
-        whitened = gradient.reshape(*gradient.shape[:2], -1) @ fitted.root * (fitted.scale**0.5 / count)
-        return Averages(predicted.mean(axis=1), whitened)
+        return Averages(predicted.mean(axis=1), gradient.reshape(*gradient.shape[:2], -1) / count)
 
     def _effect(self, column: Column) -> Effect:
         fitted = self.fitted
-        values = _common_levels(column) if column.levels else _contrast(column)
+        values = _common_levels(column) if column.levels else _contrast(column, self._tail)
         averages = self._averages(column, values)
         change = averages.mean - averages.mean[0]
-        se = np.linalg.norm(averages.whitened - averages.whitened[0], axis=2)
+        margin = self._margin(averages.gradient - averages.gradient[0])
         end = (
-            1 + int(np.argmax((np.abs(change) / np.maximum(se, 1e-300))[1:].max(axis=1)))
+            1 + int(np.argmax((np.abs(change) / np.maximum(margin, 1e-300))[1:].max(axis=1)))
             if column.levels
             else -1
         )
         outcome = int(np.abs(change[end]).argmax()) if change.shape[1] > 2 else -1
-        size, sides = change[end, outcome], self.critical * se[end, outcome] * np.array([0, -1, 1])
+        size, sides = change[end, outcome], margin[end, outcome] * np.array([0, -1, 1])
         interval = size + sides
         if not fitted.is_linear:  # a change in probability lies between -1 and 1
             interval = interval.clip(-1, 1)
@@ -128,6 +140,8 @@ class Effects:
             per_unit = float(self._in_units(interval[0] / (values[-1] - values[0])))
         ends = [column.levels[int(v)] if column.levels else float(v) for v in (values[0], values[end])]
         estimate, low, high = self._in_units(interval).tolist()
+        terms = [term for term in fitted.design.terms if any(p.column == column.name for p in term.parts)]
+        partners = dict.fromkeys(p.column for term in terms for p in term.parts if p.column != column.name)
         return Effect(
             column.name,
             ends[0],
@@ -140,6 +154,8 @@ class Effects:
             curved=curved,
             turns=turns,
             outcome=None if fitted.is_linear else fitted.data.summary.classes[outcome],
+            terms=[term.name for term in terms],
+            depends_on=list(partners),
         )
 
     def _in_units(self, change: Floats) -> Floats:
@@ -167,13 +183,15 @@ def _known(column: Column) -> Floats:
     return values if values.size and np.ptp(values) else column.values[~np.isnan(column.values)]
 
 
-def _contrast(column: Column) -> Floats:
+def _contrast(column: Column, tail: float = 0.25) -> Floats:
     known = _known(column)
-    for tail in (0.25, 0.05, 0.0):
-        ends = np.quantile(known, [tail, 1 - tail], method="nearest")
-        if ends[0] < ends[1]:
-            return ends
-    return ends + [0, 1]  # only its gaps vary
+    ends = np.quantile(known, [tail, 1 - tail], method="nearest")
+    if ends[0] < ends[1]:
+        return ends
+    others = known[known != ends[0]]
+    if not others.size:
+        return ends + [0, 1]  # only its gaps vary
+    return np.sort([ends[0], np.quantile(others, 0.5, method="nearest")])
 
 
 def _grid(column: Column, tail: float, points: int) -> Floats:

@@ -5,22 +5,26 @@ from dataclasses import replace
 import numpy as np
 from msgspec.structs import replace as replace_record
 
-from regreport.arrays import Bools
+from regreport.arrays import Bools, Floats
 from regreport.design.plan import Plan, make_plan
 from regreport.errors import CannotRun
 from regreport.inference.coefficients import coefficient_table
 from regreport.inference.fitted import Fitted, fit
 from regreport.inference.leaks import possible_leaks
+from regreport.inference.scores import Z95
+from regreport.losses.likelihood import RUNAWAY_STEP
 from regreport.losses.penalties import Subset
-from regreport.losses.quadratic import PERFECT_FIT
+from regreport.losses.quadratic import PERFECT_FIT, Solution
 from regreport.records.findings import CompleteCases, Finding
 from regreport.records.model import Model
+from regreport.records.plots import Number
 from regreport.resampling.compare import compare
 from regreport.resampling.samples import Samples
 from regreport.settings import Settings
 
 ROWS_PER_PARAMETER = 10
 SPARE_ROWS = 10
+BELOW_ZERO = 0.2  # of the rows
 
 
 def leak_findings(plan: Plan, settings: Settings) -> list[Finding]:
@@ -35,32 +39,43 @@ def leak_findings(plan: Plan, settings: Settings) -> list[Finding]:
     return [Finding("possible_leak", [name], {"share": share, **without}) for name, share in leaks.items()]
 
 
-def separation_findings(whole: Samples, suspects: list[Fitted]) -> list[Finding]:
+def separation_findings(whole: Samples, shown: Fitted, all_in: Fitted | None) -> list[Finding]:
+    """The shown model's cause comes first; the all-in model's follows if it names other terms."""
+    found = [_separation(whole, shown.design.names, in_model=True)] if shown.firth else []
+    if all_in is not None and all_in is not shown and all_in.firth:
+        other = _separation(whole, all_in.design.names, in_model=False)
+        if not found or not set(other.columns) <= set(found[0].columns):
+            found.append(other)
+    return found
+
+
+def _separation(whole: Samples, names: list[str], in_model: bool) -> Finding:
     """Names the terms that separate alone, or else a set from which none can be spared."""
-    names = next((fitted.design.names for fitted in suspects if fitted.firth), None)
-    if names is None:
-        return []
     every = whole.table.design.names
     whole = whole.with_curves if max(map(every.index, names)) >= whole.space.terms else whole
 
-    def fits(models: Bools) -> tuple[Bools, Bools]:
+    def fits(models: Bools, start: Floats | None = None) -> Solution:
         masks = whole.space.parameters(models, whole.table.outputs)
-        _, deviance, separated = whole.exact.minimise(np.zeros(len(models), dtype=np.int64), Subset(masks))
-        return separated, deviance < 0.01
+        return whole.exact.minimise(np.zeros(len(models), dtype=np.int64), Subset(masks), start)
 
     inside = np.isin(every[: whole.space.terms], names)
     singles = np.eye(len(inside), dtype=bool)[inside]
-    alone, _ = fits(singles)
-    complete = fits(inside[None])[1][0]
+    alone = fits(singles).separated
+    limit = fits(inside[None])
+    further = (fits(inside[None], limit.beta).beta - limit.beta).reshape(whole.table.outputs, -1)
+    certain = np.abs(further @ whole.table.matrix[:, : whole.width].T).max(axis=0) > RUNAWAY_STEP
     if alone.any():
         inside[inside] = alone
     else:
         for single in singles[::-1]:
-            if fits((inside & ~single)[None])[0][0]:
+            if fits((inside & ~single)[None]).separated[0]:
                 inside &= ~single
-    return [
-        Finding("separation", [every[term] for term in np.flatnonzero(inside)], {"complete": float(complete)})
-    ]
+    values: dict[str, Number] = {
+        "complete": float(limit.deviance[0] < 0.01),
+        "rows": int(certain.sum()),
+        "in_model": float(in_model),
+    }
+    return Finding("separation", [every[term] for term in np.flatnonzero(inside)], values)
 
 
 def size_findings(plan: Plan) -> list[Finding]:
@@ -85,6 +100,14 @@ def model_findings(model: Model, stability: dict[str, float]) -> list[Finding]:
     if shaky and model.name != "all_in":  # which selects nothing
         findings.append(Finding("unstable", shaky))
     return findings
+
+
+def range_findings(fitted: Fitted) -> list[Finding]:
+    """A target that stops at zero, such as a count, under a model that does not know it."""
+    if not fitted.is_linear or fitted.log_target or fitted.design.width == 1 or fitted.response.min() < 0:
+        return []
+    share = float((fitted.linear < Z95 * fitted.scale**0.5).mean())
+    return [Finding("below_zero", values={"share": share})] if share >= BELOW_ZERO else []
 
 
 def complete_cases(fitted: Fitted, model: Model) -> CompleteCases | None:

@@ -51,6 +51,7 @@ class Classification(Struct, frozen=True):
     threshold: Number = None
     threshold_source: Literal["default", "event_rate", "option", "cost_ratio"] | None = None
     average_precision: Number = None
+    top_tenth: Number = None  # the share of events in the tenth of the rows with the highest probabilities
     precision_recall: Curve | None = None  # x: recall, y: precision
     tradeoff: Tradeoff | None = None
     # Maps:

@@ -13,12 +13,15 @@ class Finding(Struct, frozen=True):
 
     possible_leak: the column; `share` of the target that it explains alone, and the headline error keys
         (rmse, mae, r2 or log_loss, brier, auc) of the analysis without it.
-    separation: the terms that separate the classes; `complete` is 1 if they predict every row.
+    separation: the terms that separate the classes; `complete` is 1 if they predict every row, `rows`
+        counts those that the model is certain about, and `in_model` is 0 if that is the all-in model
+        and not the one shown.
     aliased: the column set aside, then those that it repeats.
     few_rows: `per_parameter`, the rows (or rows of the rarest class) for each candidate parameter.
     more_columns_than_rows: `parameters` and `rows`.
     perfect_fit: the model's terms.
     unstable: the model's terms that under half of the resamples select.
+    below_zero: the `share` of rows whose prediction interval starts below zero, where the target never is.
     """
 
     kind: Literal[
@@ -29,6 +32,7 @@ class Finding(Struct, frozen=True):
         "more_columns_than_rows",
         "perfect_fit",
         "unstable",
+        "below_zero",
     ]
     columns: list[str] = []
     values: dict[str, Number] = {}

@@ -19,12 +19,14 @@ class Search(Struct, frozen=True):
     terms: list[str]
     aic: Number
     bic: Number
+    cp: Number = None
+    adj_r2: Number = None
     steps: list[Step] = []
     exact: bool | None = None  # exhaustive searches: whether the result is proven best
 
 
 class Subset(Struct, frozen=True):
-    """The best model found with this many terms."""
+    """The closest fit found with this many terms."""
 
     terms: list[str]
     parameters: int

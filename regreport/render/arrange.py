@@ -25,7 +25,8 @@ def firm_effects(report: Report) -> list[Effect]:
         for effect in report.explained.effects
         if effect.estimate is not None and effect.low is not None and effect.high is not None
         if effect.low > 0 or effect.high < 0
-        if report.explained.name == "all_in" or report.stability.get(effect.column, 1.0) >= LEAST_STABILITY
+        if report.explained.name == "all_in"
+        or max(report.stability.get(term, 0.0) for term in [effect.column, *effect.terms]) >= LEAST_STABILITY
     ]
 
 
@@ -76,7 +77,14 @@ def by_agreement(report: Report) -> tuple[list[str], list[str], list[str]]:
     )
 
 
-def shared_terms(subsets: Sequence[Subset]) -> list[str]:
+def best_few(report: Report, most: int) -> list[Subset | Search]:
+    """By BIC. Where terms differ in width, a search can beat the closest fit of its size."""
+    models: list[Subset | Search] = [*report.searches.values(), *report.best_by_size]
+    distinct = {frozenset(model.terms): model for model in models if model.bic is not None}
+    return sorted(distinct.values(), key=lambda model: model.bic or 0.0)[:most]
+
+
+def shared_terms(subsets: Sequence[Subset | Search]) -> list[str]:
     return [term for term in subsets[0].terms if all(term in subset.terms for subset in subsets)]
 
 

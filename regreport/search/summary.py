@@ -27,6 +27,8 @@ def describe_searches(searcher: Searcher, names: list[str], variance: float) -> 
             terms=models[index].terms,
             aic=models[index].aic,
             bic=models[index].bic,
+            cp=models[index].cp,
+            adj_r2=models[index].adj_r2,
             steps=[_step(taken, name.rsplit("_", 1)[1], names, variance) for taken in selection.steps],
             exact=selection.exact,
         )

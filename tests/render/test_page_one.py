@@ -19,13 +19,23 @@ def with_effects(report, *effects):
 
 
 def test_no_signal_comes_first_and_claims_nothing():
-    report = cars(signal="none")
+    report = cars(signal="none", noise_test=replace(cars().noise_test, p_value=0.4))
     soup = parsed(report, sections=("summary",))
     leads = soup("p", class_="lead")
     assert words(leads[0]).startswith("Nothing in this table predicts mpg")
     assert {name.text for lead in leads for name in lead("var")} == {"mpg"}
     assert not soup("img")
     assert "nothing below is evidence about any predictor" in words(parsed(report, sections=("model",)))
+
+
+def test_a_pattern_that_does_not_predict_is_not_called_chance():
+    text = page_one(cars(signal="none", noise_test=replace(cars().noise_test, p_value=0.002)))
+    assert "No model built from this table predicts mpg" in text and "than chance would" not in text
+
+
+def test_an_effect_in_a_product_is_called_an_average():
+    report = example("mtcars", formula="mpg ~ wt * hp", model="all_in")
+    assert re.search(r"The link with (wt|hp) depends on (hp|wt); this is its average", page_one(report))
 
 
 def test_an_effect_is_an_association_in_the_datas_units():

@@ -57,13 +57,18 @@ def test_coefficients(report):
         agree(row, expected)
 
 
-@pytest.mark.parametrize("log_target", [False, True])
-def test_shrunken_estimates_stand_beside_plain_ones_only_on_the_same_scale(log_target):
+@pytest.mark.parametrize(
+    ("companion", "log_target", "beside"),
+    [("all_in", False, True), ("all_in", True, False), ("backward_aic", False, False)],
+)
+def test_shrunken_estimates_stand_beside_plain_ones_only_if_they_compare(companion, log_target, beside):
     report = example("mtcars", model="ridge")
-    soup = parsed(replace(report, companion=replace(report.companion, log_target=log_target)))
+    companion = replace(example("mtcars", model=companion).model, log_target=log_target)
+    soup = parsed(replace(report, companion=companion))
     plain = table(soup, "per unit of each term")
-    assert ("Ridge" in plain[0]) != log_target
-    rows, heading = (table(soup, "shrunken estimates"), "Estimate") if log_target else (plain, "Ridge")
+    assert ("Ridge" in plain[0]) == beside
+    rows, heading = (plain, "Ridge") if beside else (table(soup, "shrunken estimates"), "Estimate")
+    assert len(rows) == len(report.model.coefficients)
     assert all(shows(row[heading], report.model.coefficients[row["Term"]].estimate) for row in rows)
 
 

@@ -20,12 +20,28 @@ def error_title(report: Report, say: Words) -> str:
     return say("error_classes") if report.data.classes else say("error_linear", target=report.data.target)
 
 
+def lowest_by_size(report: Report, criterion: str) -> dict[int, float]:
+    """The lowest value that any search met. A closest fit may owe its place to wide, costly terms."""
+    met = [(len(model.terms), getattr(model, criterion)) for model in report.best_by_size]
+    for name, search in report.searches.items():
+        size = len(search.terms)
+        met.append((size, getattr(search, criterion)))
+        for step in reversed(search.steps if name.endswith(criterion) else []):
+            met.append((size, step.criterion))
+            size += 1 if step.action == "drop" else -1
+    return dict(sorted(((size, value) for size, value in met if value is not None), reverse=True))
+
+
 def criterion_by_size(sheet: Sheet, report: Report, say: Words) -> None:
     """Each criterion above its own minimum, closing in on the sizes that compete."""
-    counts = floats([len(subset.terms) for subset in report.best_by_size])
+    lowest = {name: lowest_by_size(report, name) for name in ("aic", "bic")}
+    sizes = sorted(
+        {len(model.terms) for model in report.best_by_size} | {len(s.terms) for s in report.searches.values()}
+    )
+    counts = floats(sizes)
     gaps, entries = {}, []
     for name, colour in (("aic", SECOND), ("bic", ACCENT)):
-        values = floats([getattr(subset, name) for subset in report.best_by_size])
+        values = floats([lowest[name].get(size) for size in sizes])
         if np.isfinite(values).any():
             gaps[colour] = values - np.nanmin(values)
             size = int(counts[np.nanargmin(values)])

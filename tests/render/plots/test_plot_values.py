@@ -3,9 +3,13 @@
 import numpy as np
 import pytest
 
+import regreport
 from regreport.render import plots
+from regreport.render.arrange import best_few
 from regreport.render.plots.catalogue import candidate_rows, check_panels
+from regreport.render.plots.ranking import lowest_by_size
 from tests.plotted import PLAIN, axes, changed, has_line, synthetic, texts
+from tests.workbench import normal_table
 
 
 @pytest.mark.parametrize("name", ["residuals_fitted", "residuals_order", "scale_location", "qq"])
@@ -16,6 +20,20 @@ def test_check_plots_show_points_smooth_and_flagged_rows(name):
     assert set(on.patches[0].get_path().vertices[:, 1]) == {*panel.curve.low, *panel.curve.high}
     assert on.get_ylim()[0] < min(panel.y) and max(panel.y) < on.get_ylim()[1]
     assert "12" in texts(report, name)  # the planted outlier: the eleventh record, under a header
+
+
+def test_the_criterion_plot_has_the_best_subset_as_its_lowest_point():
+    """The closest two-term fit holds a wide factor, which BIC rejects."""
+    table = normal_table(0, 200, 2, [1, 0.25]).assign(site=[f"s{row % 12}" for row in range(200)])
+    table["y"] += 0.7 * (table.site < "s3")
+    report = regreport.build(table, target="y")
+    best = report.searches["exhaustive_bic"]
+    assert best.terms == ["x0", "x1"] != report.best_by_size[2].terms
+    assert min(lowest_by_size(report, "bic").items(), key=lambda point: point[1]) == (
+        2,
+        pytest.approx(best.bic),
+    )
+    assert best_few(report, 5)[0].terms == best.terms
 
 
 def test_each_effect_is_level_with_its_name():

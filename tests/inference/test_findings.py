@@ -1,0 +1,33 @@
+import numpy as np
+
+import regreport
+from tests.workbench import normal_table
+
+
+def found(report, kind):
+    return [finding for finding in report.findings if finding.kind == kind]
+
+
+def with_a_pure_level():
+    table = normal_table(0, 400, 2, [1.5]).assign(y=lambda table: table.y > 0)
+    table["site"] = np.tile(["a", "b"], 200)
+    table.loc[table.index[table.y][:2], "site"] = "c"
+    return table
+
+
+def test_separation_counts_its_rows_and_says_which_model_has_it():
+    for model, in_model in (("all_in", 1), ("backward_bic", 0)):
+        report = regreport.build(with_a_pure_level(), target="y", model=model)
+        (finding,) = found(report, "separation")
+        assert (finding.columns, finding.values) == (
+            ["site"],
+            {"complete": 0, "rows": 2, "in_model": in_model},
+        )
+
+
+def test_ranges_below_zero_are_flagged_only_for_a_target_that_stops_there():
+    table = normal_table(1, 300, 2)
+    counts = table.assign(y=np.random.default_rng(1).poisson(np.exp(0.5 * table.x0)))
+    assert found(regreport.build(counts), "below_zero")
+    assert not found(regreport.build(counts.assign(y=counts.y + 20)), "below_zero")
+    assert not found(regreport.build(counts.assign(y=counts.y - 1)), "below_zero")
