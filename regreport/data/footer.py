@@ -121,7 +121,8 @@ def _is_summary(row: Row, numeric: list[bool], usual: list[bool], above: list[Ce
     relations = (_relation(row[position], above[position], mark) for position in figures)
     label = _summary_label(row)
     if label is None:
-        is_bare = len(figures) >= 2 and not any(map(is_word, row))
+        is_alone = len(figures) == 1 == sum(map(bool, row))
+        is_bare = (is_alone or len(figures) >= 2) and not any(map(is_word, row))
         return is_bare and all(relation == "sum" for relation in relations)
     if not figures or equal(above[label], row[label]).any():
         return False

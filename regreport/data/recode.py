@@ -17,7 +17,7 @@ from regreport.data.interpret import quantity
 from regreport.data.labels import fold, level_codes, tidy
 from regreport.data.ledger import condense
 from regreport.data.names import find, listed, quoted
-from regreport.data.numbers import read_numbers
+from regreport.data.numbers import CURRENCY, read_numbers
 from regreport.data.quantities import check_finite, presumed_decimal, same_sign
 from regreport.data.source import Source, read_table
 from regreport.data.variable import Variable
@@ -103,7 +103,8 @@ def _check_unit(name: str, variable: Variable, trained: ColumnSpec) -> None:
     if trained.kind != "number" or trained.transform != "none" or trained.high is None:
         return
     unit, high = variable.spec.unit, variable.extent[1]
-    if unit and trained.unit and same_sign(unit) != same_sign(trained.unit):
+    is_money = matches(pa.array([unit]), f"^({CURRENCY})$")[0]  # a 2k among the amounts is just a stray
+    if is_money and trained.unit and same_sign(unit) != same_sign(trained.unit):
         cause = f"holds amounts in {quoted(unit)}, but the model learned from {quoted(trained.unit)}"
     elif trained.unit == "%" and not unit and 0 < 50 * high <= trained.high and high % 1:
         cause = (

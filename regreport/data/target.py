@@ -114,7 +114,9 @@ def _classes(variable: Variable, labels: list[str], rows: Ints, settings: Settin
     spec, decisions = replace(variable.spec, levels=labels), []
     event = None if settings.event is None else _find_event(settings.event, labels)
     if len(labels) == 2:
-        event = event or next((label for label in labels[::-1] if label.lower() in _EVENTS), labels[1])
+        coded_one = [v for line in variable.decisions if line.reason == "value_labels" for v in line.values]
+        likely = [label for label in labels[::-1] if label.lower() in _EVENTS] + coded_one
+        event = event or next((label for label in likely if label in labels), labels[1])
         spec = replace(spec, levels=sorted(labels, key=lambda label: label == event))
     elif event is not None and settings.family != "multinomial":
         rest = unused(f"not {event}", label_counts(variable))

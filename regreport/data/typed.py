@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from regreport.data.cells import Cells, as_text, cell_text, floats, from_objects, is_number, is_text
 from regreport.data.conventions import Conventions
-from regreport.data.names import distinct_names
+from regreport.data.names import clean_name, distinct_names
 from regreport.data.table import HEAD_ROWS, Table, check_width
 from regreport.errors import RegreportError
 from regreport.records.data import Decision
@@ -85,7 +85,8 @@ def _apply_labels(frame: pd.DataFrame, name: str, labels: Mapping[Any, str]) -> 
     labelled = sorted(value for value in present if value in labels)
     if labelled and len(labelled) == len(present):
         frame[name] = frame[name].map(labels).astype("category")
-        return Decision("retyped", "value_labels", [name])
+        coded_one = [clean_name(labels[1])] if labelled == [0, 1] else []  # the event, if this is the target
+        return Decision("retyped", "value_labels", [name], values=coded_one)
     pairs = [f"{cell_text(value)} = {labels[value]}" for value in labelled[:10]]
     return Decision("read", "some_value_labels", [name], values=pairs, option="--na") if pairs else None
 

@@ -141,6 +141,7 @@ def test_a_header_of_two_rows(save):
     [
         [["Total", *TOTALS]],
         [["", *TOTALS]],
+        [["", "", "", TOTALS[-1]]],
         [[], ["Grand total:", "", "", "17"]],
         [["合計", *TOTALS], ["Average", "1", "", "2"]],
         [["Total", *TOTALS], ["Mean", *(f"{float(total) / ROWS:.2f}" for total in TOTALS)]],

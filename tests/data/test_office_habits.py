@@ -3,6 +3,7 @@
 import datetime
 
 import numpy as np
+import pyreadstat
 import pytest
 
 from regreport.data.recode import read_new_rows
@@ -80,3 +81,9 @@ def test_row_names_that_r_made_unique(save):
 
 def test_a_target_of_ticks_and_blanks_is_explained(save):
     assert "a blank is not a class" in refusal(save(with_cells(["x", ""])), target="x")
+
+
+def test_a_labelled_outcome_keeps_its_code_of_one_as_the_event(tmp_path):
+    path, labels = tmp_path / "trial.sav", {"died": {0: "Survived", 1: "Died"}}
+    pyreadstat.write_sav(sales().assign(died=np.resize([0, 0, 1], ROWS)), path, variable_value_labels=labels)
+    assert read(path).summary.classes == ["Survived", "Died"]
