@@ -31,8 +31,7 @@ def firth(matrix: Floats, outcomes: Floats, weights: Floats, tolerance: float = 
     for _ in range(MAX_ITERATIONS):
         log_odds = beta @ x.T
         chance, normaliser = softmax(log_odds)
-        variance = np.eye(outputs)[:, :, None] * chance - chance[:, None] * chance  # (class, class, row)
-        information = _information(x, variance * weights)
+        information = _information(x, chance, weights)
         sign, log_determinant = np.linalg.slogdet(information)
         objective = weights @ ((outcomes * log_odds).sum(axis=0) - normaliser) + log_determinant / 2
         if sign <= 0 or objective < highest - 1e-12 * abs(highest):
@@ -40,10 +39,7 @@ def firth(matrix: Floats, outcomes: Floats, weights: Floats, tolerance: float = 
             continue
 
         covariance = np.linalg.inv(information)
-        blocks = covariance.reshape(outputs, width, outputs, width).transpose(0, 2, 1, 3)
-        spread = np.einsum("abij,ij->abi", x @ blocks, x)  # covariance of each row's log-odds
-        own = np.einsum("aai->ai", spread)
-        mixed = np.einsum("abi,bi->ai", spread, chance)
+        own, mixed = _spread(x, chance, covariance)
         tilt = own - 2 * mixed
         adjustment = chance * (tilt - (chance * tilt).sum(axis=0)) / 2
         score = (((outcomes - chance + adjustment) * weights) @ x).ravel()
@@ -51,13 +47,13 @@ def firth(matrix: Floats, outcomes: Floats, weights: Floats, tolerance: float = 
         # Fisher scoring alone crawls near separation; BFGS learns the penalty's curvature.
         moved, turned = (beta - accepted).ravel(), last - score
         if moved @ turned > 0:
-            across = np.eye(beta.size) - np.outer(moved, turned) / (moved @ turned)
-            inverse = across @ inverse @ across.T + np.outer(moved, moved) / (moved @ turned)
+            unit, pushed = moved / (moved @ turned), inverse @ turned
+            half = np.outer(unit, (moved + unit * (turned @ pushed)) / 2 - pushed)
+            inverse = inverse + half + half.T
         if moved @ turned <= 0 or objective - highest > 0.1:
             inverse = covariance
         accepted, highest, last = beta, objective, score
-        leverage = np.einsum("abi,abi->i", spread, variance)
-        kept_variance = variance
+        leverage, kept_chance = (chance * (own - mixed)).sum(axis=0), chance
         if score @ covariance @ score < tolerance:
             break
         step = (inverse @ score).reshape(outputs, width)
@@ -66,9 +62,29 @@ def firth(matrix: Floats, outcomes: Floats, weights: Floats, tolerance: float = 
 
     full = np.zeros((outputs, matrix.shape[1]))
     full[:, independent] = accepted
-    return FirthFit(full, _information(x, kept_variance * weights * (1 + leverage)))
+    return FirthFit(full, _information(x, kept_chance, weights * (1 + leverage)))
 
 
-def _information(x: Floats, variance: Floats) -> Floats:
-    blocks = (x.T * variance[:, :, None, :]) @ x
-    return blocks.swapaxes(1, 2).reshape(len(variance) * x.shape[1], -1)
+def _information(x: Floats, chance: Floats, weights: Floats) -> Floats:
+    within = (x.T * (chance * (1 - chance) * weights)[:, None]) @ x
+    if len(chance) == 1:
+        return within[0]
+    stacked = (x.T * (chance * np.sqrt(weights))[:, None]).reshape(-1, len(x))
+    information = -(stacked @ stacked.T)
+    _class_blocks(information, len(chance))[:] = within
+    return information
+
+
+def _spread(x: Floats, chance: Floats, covariance: Floats) -> tuple[Floats, Floats]:
+    """(classes - 1, rows): each log-odds' variance, and its covariance with their chance-weighted sum."""
+    own = np.einsum("aij,ij->ai", x @ _class_blocks(covariance, len(chance)), x)
+    if len(chance) == 1:
+        return own, own * chance
+    pulled = covariance @ (x.T * chance[:, None]).reshape(-1, len(x))
+    return own, np.einsum("aji,ij->ai", pulled.reshape(len(chance), -1, len(x)), x)
+
+
+def _class_blocks(matrix: Floats, classes: int) -> Floats:
+    """The diagonal blocks, as a view that can be written to."""
+    width = len(matrix) // classes
+    return np.einsum("aiaj->aij", matrix.reshape(classes, width, classes, width))

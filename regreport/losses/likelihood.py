@@ -19,6 +19,9 @@ TOLERANCE = 1e-6  # of the predicted fall in deviance; the step that it predicts
 # Under separation each Newton step adds about 1 to some log-odds however little the deviance falls.
 RUNAWAY_STEP = 0.3
 CHUNK_CELLS = 100_000
+# Under 2 ln 2, every row's own class has over half the probability, so scaling up takes the deviance to zero.
+ALL_RIGHT = 1.38
+SATURATED = 10.0  # a working coefficient past which rows may have lost their curvature
 
 
 @dataclass(frozen=True)
@@ -108,10 +111,12 @@ class Likelihood:
         beta = np.zeros((count, self.parameters)) if start is None else start.copy()
         if masks is not None:
             beta *= masks
-        # A step that does harm is halved. Equal odds serve as the point before the first.
+            self._unsaturate(which, beta)
+        # A step that does harm is cut back. Equal odds serve as the point before the first.
         accepted = np.zeros_like(beta)
         lowest = 2 * self.rows[which] * np.log(self.outputs + 1)
         deviance, last_step = lowest.copy(), np.zeros_like(beta)
+        promised, perfect = np.zeros(count), np.zeros(count, dtype=bool)
         todo = np.arange(count)
         for _ in range(MAX_ITERATIONS):
             now = beta[todo]
@@ -123,21 +128,32 @@ class Likelihood:
             goal = penalty.solve(curvature, np.arange(len(todo)), gradient + times(curvature, now), now, todo)
             step = goal - now
             fall = ((2 * gradient - times(curvature, step)) * step).sum(axis=1)
-            done = better & (fall + cost - penalty.cost(goal, todo) < tolerance)
+            gain = fall + cost - penalty.cost(goal, todo)
+            perfect[todo] = better & (misfit < ALL_RIGHT) & (masks is not None)
+            done = perfect[todo] | better & (gain < tolerance)
+            # The lowest point of the parabola that has the promised slope and the harm that was done.
+            harm = misfit + cost - lowest[todo]
+            back = (promised[todo] / np.maximum(2 * promised[todo] + harm, 1e-300)).clip(0.1, 0.5)
+            promised[todo] = np.where(better, gain, promised[todo] * back)
 
             good = todo[better]
             accepted[good], lowest[good], last_step[good] = now[better], (misfit + cost)[better], step[better]
             deviance[good] = (misfit - fall * done)[better]
-            beta[todo] = np.where(better[:, None], goal, (now + accepted[todo]) / 2)
+            beta[todo] = np.where(
+                better[:, None], goal, accepted[todo] + back[:, None] * (now - accepted[todo])
+            )
             todo = todo[~done]
             if not todo.size:
                 break
-        beta[todo] = accepted[todo]
-        separated = np.zeros(count, dtype=bool)
+        beta[todo], beta[perfect], deviance[perfect] = accepted[todo], accepted[perfect], 0.0
+        separated = perfect
         if masks is not None:
             for chunk in self._chunks(count):
                 moved = np.abs(self._log_odds(self._plain(which[chunk], last_step[chunk]))).max(axis=1)
-                separated[chunk] = ((moved > RUNAWAY_STEP) & (self.weights[which[chunk]] > 0)).any(axis=1)
+                separated[chunk] |= ((moved > RUNAWAY_STEP) & (self.weights[which[chunk]] > 0)).any(axis=1)
+            if todo.size and start is not None:  # a start from a separated model can lead nowhere
+                afresh = self.minimise(which[todo], Subset(masks[todo]), None, tolerance)
+                beta[todo], deviance[todo], separated[todo] = afresh
         return Solution(beta, np.maximum(deviance, 0.0), separated)
 
     def estimate(self, which: Ints, masks: Bools, start: Floats | None = None) -> Floats:
@@ -152,6 +168,15 @@ class Likelihood:
             fit = firth(matrix[:, columns], self.outcomes[:, rows], self.weights[sample, rows], 1e-4)
             beta[problem, masks[problem]] = fit.beta.ravel()
         return beta
+
+    def _unsaturate(self, which: Ints, beta: Floats) -> None:
+        """Halve huge starting coefficients while that helps: Newton cannot see a row that is surely wrong."""
+        todo = np.flatnonzero(np.abs(beta).max(axis=1) > SATURATED)
+        current = self.deviance(which[todo], beta[todo]) if todo.size else np.empty(0)
+        while todo.size:
+            halved = self.deviance(which[todo], beta[todo] / 2)
+            todo, current = todo[halved < current], halved[halved < current]
+            beta[todo] /= 2
 
     def _chunks(self, count: int) -> list[slice]:
         step = max(1, CHUNK_CELLS // self.outcomes.size)

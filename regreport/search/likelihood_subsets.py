@@ -12,7 +12,7 @@ import numpy as np
 
 from regreport.arrays import Bools, Floats
 from regreport.losses.algebra import times
-from regreport.losses.likelihood import Likelihood, Loss
+from regreport.losses.likelihood import SATURATED, Likelihood, Loss
 from regreport.losses.penalties import Subset
 from regreport.losses.quadratic import Quadratic
 from regreport.search.likelihood_scorer import fit_cost, fit_subsets
@@ -21,6 +21,7 @@ from regreport.search.space import Space
 BATCH = 128
 SLACK = 1e-7
 COSTLY_FIT = 1e6  # see fit_cost
+SEPARATED_COST = 4  # near separation a fit takes about this many times the steps
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class SubsetTree:
     def best(self, loss: Likelihood, starts: Bools, work: float) -> tuple[Bools, bool]:
         """The best model found, and whether it is proven."""
         fits = work / fit_cost(loss)
+        if np.abs(self._fit(loss, np.ones((1, self.space.terms), dtype=bool))[1]).max() > SATURATED:
+            fits /= SEPARATED_COST
         # A rehearsal on the expansion shows, for next to nothing, whether the budget can be enough.
         if fit_cost(loss) > COSTLY_FIT and not self._search(self.near, starts, fits)[1]:
             fits = 0
@@ -95,7 +98,7 @@ class SubsetTree:
 
 def _warm(beta: Floats, masks: Bools, inverse: Floats) -> Floats:
     """The parent's fit, with the dropped coefficients' work handed to their correlates."""
-    if np.abs(beta).max() > 10:  # separated: the curvature says nothing
+    if np.abs(beta).max() > SATURATED:  # separated: the curvature says nothing
         return beta
     dropped = ~masks
     system = np.where(dropped[:, :, None] & dropped[:, None, :], inverse, 0.0) + np.eye(len(inverse)) * (
