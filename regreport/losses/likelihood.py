@@ -19,6 +19,9 @@ TOLERANCE = 1e-6  # of the predicted fall in deviance; the step that it predicts
 # Under separation each Newton step adds about 1 to some log-odds however little the deviance falls.
 RUNAWAY_STEP = 0.3
 CHUNK_CELLS = 100_000
+# A row that is surely wrong has a slope and no curvature, so an expansion would promise any gain from it.
+# This share of its squared error bounds that gain, and adds only as much to a sound model's information.
+STIFFNESS = 0.01
 # Under 2 ln 2, every row's own class has over half the probability, so scaling up takes the deviance to zero.
 ALL_RIGHT = 1.38
 SATURATED = 10.0  # a working coefficient past which rows may have lost their curvature
@@ -71,7 +74,7 @@ class Likelihood:
 
     def near(self, which: Ints, beta: Floats) -> Quadratic:
         """The second-order expansion of each sample's deviance around `beta`."""
-        deviance, gradient, curvature = self.derivatives(which, beta)
+        deviance, gradient, curvature = self.derivatives(which, beta, stiffen=True)
         pushed = times(curvature, beta)
         matrix = np.empty((len(which), self.parameters + 1, self.parameters + 1))
         matrix[:, :-1, :-1] = curvature
@@ -80,7 +83,7 @@ class Likelihood:
         return Quadratic(matrix, self.rows[which], self.outputs, least_squares=False)
 
     def derivatives(
-        self, which: Ints, beta: Floats, masks: Bools | None = None
+        self, which: Ints, beta: Floats, masks: Bools | None = None, stiffen: bool = False
     ) -> tuple[Floats, Floats, Floats]:
         """Deviance, score and information. With `masks`, only those parameters' information is needed."""
         matrix = self.products.matrix
@@ -94,6 +97,10 @@ class Likelihood:
             gradient[chunk] -= (weighted.reshape(-1, len(matrix)) @ matrix).reshape(len(chance), -1)
             for a, b in combinations_with_replacement(range(outputs), 2):
                 variance = weighted[:, a] * ((a == b) - chance[:, b])
+                if stiffen and a == b:
+                    variance += (
+                        STIFFNESS * self.weights[which[chunk]] * (self.outcomes[a] - chance[:, a]) ** 2
+                    )
                 block = self.products(variance, None if used is None else used[chunk])
                 information[chunk, a, :, b] = information[chunk, b, :, a] = block
         curvature = information.reshape(count, outputs * width, outputs * width)

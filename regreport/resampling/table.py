@@ -11,11 +11,13 @@ from regreport.data.dataset import Dataset
 from regreport.design.matrix import Design, evaluate
 from regreport.losses.algebra import WeightedProducts
 from regreport.losses.likelihood import Likelihood, Loss, indicators
+from regreport.losses.penalties import Ridge
 from regreport.losses.quadratic import Quadratic
 from regreport.parallel import beside
 from regreport.resampling.units import Units
 
 CHUNK_ROWS = 1 << 15
+CENTRE_PENALTY = 0.1  # for each column
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,7 @@ class Table:
         return Likelihood(products, self._outcomes, weights[:, self.units.of_row])
 
     def search_loss(self, weights: Floats, curved: bool) -> Loss:
-        """For classes. In blocks, the likelihood is replaced by its expansion around the full model."""
+        """For classes. In blocks, the likelihood is replaced by its expansion around a fit of all columns."""
         if not self.units.blocked:
             return self.likelihood(weights, curved)
         whole = self._expansions if curved else self._plain_expansions
@@ -170,8 +172,10 @@ class Table:
         only, width = np.array([0]), self.design.width
         whole = self.likelihood(np.ones((1, len(self.units))), curved=False)
         centre = np.zeros((self.outputs, width))
-        everything = np.ones((1, whole.parameters), dtype=bool)
-        centre[:, : self.plain_width] = whole.estimate(only, everything).reshape(self.outputs, -1)
+        # An overfitted centre would give most rows no weight. This penalty fades as the table grows.
+        slopes = np.tile(np.arange(self.plain_width) > 0, (1, self.outputs))
+        fitted = whole.minimise(only, Ridge(CENTRE_PENALTY * self.plain_width * slopes)).beta
+        centre[:, : self.plain_width] = fitted.reshape(self.outputs, -1)
 
         def expand(both: Floats) -> Floats:
             piece = Likelihood(WeightedProducts(both[:width].T), both[width:], np.ones((1, both.shape[1])))

@@ -13,6 +13,8 @@ from regreport.search.space import Space
 SHORTLIST = 2
 HOPELESS = 5.0  # a move whose estimated score is above this is not worth a fit
 THOROUGH_WORK = 2e10
+COSTLY_FIT = 1e6  # see fit_cost
+ROUGH = 1e-3  # a costly fit's tolerance. Only under separation is the deviance really this far off
 
 
 def fit_cost(loss: Likelihood) -> float:
@@ -28,7 +30,11 @@ def fit_subsets(
     new = list({key: index for index, key in enumerate(keys) if key not in loss.memory}.values())
     if new:
         masks = space.parameters(inside[new], loss.outputs)
-        solution = loss.minimise(which[new], Subset(masks), None if start is None else start[new])
+        problem = which[new], Subset(masks), None if start is None else start[new]
+        if isinstance(loss, Likelihood) and fit_cost(loss) > COSTLY_FIT:
+            solution = loss.minimise(*problem, tolerance=ROUGH)
+        else:
+            solution = loss.minimise(*problem)
         for index, deviance, beta in zip(new, solution.deviance.tolist(), solution.beta, strict=True):
             loss.memory[keys[index]] = deviance, beta
     known = [loss.memory[key] for key in keys]

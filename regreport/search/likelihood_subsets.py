@@ -15,12 +15,11 @@ from regreport.losses.algebra import times
 from regreport.losses.likelihood import SATURATED, Likelihood, Loss
 from regreport.losses.penalties import Subset
 from regreport.losses.quadratic import Quadratic
-from regreport.search.likelihood_scorer import fit_cost, fit_subsets
+from regreport.search.likelihood_scorer import COSTLY_FIT, fit_cost, fit_subsets
 from regreport.search.space import Space
 
 BATCH = 128
 SLACK = 1e-7
-COSTLY_FIT = 1e6  # see fit_cost
 SEPARATED_COST = 4  # near separation a fit takes about this many times the steps
 
 

@@ -115,3 +115,11 @@ def test_a_long_classification_tables_bootstrap_is_centred_on_its_estimate():
     report = regreport.build(table, degree=2)
     slope, spread = report.model.coefficients["I(x0**2)"], report.resampling.spread["I(x0**2)"]
     assert spread.median == pytest.approx(slope.estimate, abs=0.5 * slope.std_error)
+
+
+def test_one_surely_wrong_row_does_not_derail_a_long_classification_tables_searches():
+    table = normal_table(9, 6000, 3, [4, 4]).assign(y=lambda table: table.y > 0, site="a")
+    table.loc[:2, "site"] = "b"
+    table.loc[:2, ["x0", "x1", "y"]] = [[4, 4, False], [4, 4, True], [-4, -4, False]]
+    finals = bench_for(table, target="y").finals
+    assert finals.searcher.run("bidirectional_bic").inside[:, :2].all()
