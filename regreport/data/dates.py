@@ -132,7 +132,7 @@ def in_one_century(values: Floats, short: Bools, trained: tuple[Any, Any] | None
 
 
 def numbered_dates(numbers: Floats) -> Floats | None:
-    """Dates written as 20240131 or as a spreadsheet's day count, 45322; None if the numbers are neither."""
+    """Dates written as 20240131, 01.2024 or a spreadsheet's day count, 45322; None for other numbers."""
     known = ~np.isnan(numbers)
     values, result = numbers[known], np.full(len(numbers), np.nan)
     if ((values >= SERIAL_DAYS[0]) & (values <= SERIAL_DAYS[1])).all():
@@ -140,6 +140,10 @@ def numbered_dates(numbers: Floats) -> Floats | None:
     elif ((values >= 19000101) & (values <= 20991231)).all():
         packed = values.astype(int)
         result[known] = _calendar(packed // 10_000, packed // 100 % 100, packed % 100, np.zeros(len(packed)))
+    elif ((values >= 1) & (values < 13)).all():
+        month, year = np.divmod(np.rint(values * 10_000).astype(int), 10_000)
+        if ((year >= 1900) & (year <= 2099)).all():
+            result[known] = _calendar(year, month, np.ones_like(month), np.zeros(len(month)))
     return None if np.isnan(result[known]).any() else result
 
 

@@ -22,8 +22,9 @@ from regreport.data.quantities import (
 from regreport.data.variable import PROBED_TEXTS, Texts, Variable
 from regreport.records.data import ColumnSpec, Decision
 
-# 20240131 and 45322 are dates only in a column whose name says so.
+# 20240131, 01.2024 and 45322 are dates only in a column whose name says so.
 _DATE_NAME = re.compile(r"(?i)(\b|_)(date|datum|fecha|dob|dt)(\b|_)|(?-i:[a-z]Date)$|日期|日付")
+_MONTH_NAME = re.compile(r"(?i)month|monat|mois|mes|mese|maand|periode?")
 _CODE = r"^0\d|\d{16}"  # such text is changed by a trip through a number
 
 
@@ -59,7 +60,7 @@ def quantity(
     if variable is None:
         return None
     variable = without_given_gaps(variable, rows, file)
-    is_date = trained.kind == "date" if trained else _DATE_NAME.search(name) is not None
+    is_date = trained.kind == "date" if trained else _DATE_NAME.search(name) or _MONTH_NAME.fullmatch(name)
     if is_date and variable.spec.kind == "number":
         if (dates := numbered_dates(variable.values)) is not None:
             return Variable(ColumnSpec(name, "date"), dates, None, [*variable.decisions, date_decision(name)])

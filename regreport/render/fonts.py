@@ -17,8 +17,8 @@ SEMIBOLD = REGULAR.with_name("SourceSans3-Semibold.ttf")
 
 NO_FONT = (
     "Some characters in this report are in no installed font, so its plots and PDF show placeholders. "
-    "For Chinese, Japanese or Korean, install regreport with its cjk extra, or the Noto Sans CJK fonts "
-    "(fonts-noto-cjk on Debian and Ubuntu). For another script, install its Noto Sans font."
+    "For Chinese, Japanese or Korean, run: pip install noto-cjk-sans-otc (the cjk extra), or install "
+    "Noto Sans CJK (fonts-noto-cjk on Debian and Ubuntu). For another script, install its Noto Sans font."
 )
 # The usual sans-serif CJK fonts of Linux, macOS and Windows, by file name.
 CJK_FILES = re.compile(

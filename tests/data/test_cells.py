@@ -215,6 +215,8 @@ def test_months_quarters_and_times(table, cell, moment):
 
 def test_day_counts_are_dates_only_under_a_dates_name(table):
     assert x(table(["45322", "36495"], name="SaleDate"), 2) == pytest.approx([*map(year_of, MOMENTS[:2])])
+    assert x(table(["01.2015", "10.2020"], name="Monat"), 2) == pytest.approx([2015, 2020 + 274 / 366])
+    assert x(table(["1.2015", "1.2020"], name="rate"), 2) == [1.2015, 1.202]
     assert x(table(["45322", "36495"], name="updates"), 2) == [45322, 36495]
 
 
