@@ -11,6 +11,7 @@ from regreport.losses.likelihood import Likelihood
 from regreport.models.bench import Fit
 from regreport.models.catalogue import CURVED
 from regreport.models.polynomial import curved_search
+from regreport.parallel import beside
 from regreport.records.selection import Resampling, Spread
 from regreport.resampling.samples import Samples
 from regreport.search.likelihood_scorer import fit_cost
@@ -32,7 +33,9 @@ def stability(whole: Samples, name: str, fit: Fit) -> tuple[dict[str, float], Re
     shuffled = np.lexsort((rng.random((count, units)), np.tile(table.units.strata, (count, 1))))
     halves = np.zeros((count, units))
     np.put_along_axis(halves, shuffled, (np.arange(units) + np.arange(count)[:, None]) % 2, axis=1)
-    shares = np.concatenate([inside for _, inside in repeat(base, halves, search, fit.degree)]).mean(axis=0)
+    chosen = beside(
+        lambda: [inside for _, inside in repeat(base, halves, search, fit.degree)], table.units.blocked
+    )
 
     bootstraps = int(np.clip(REFITTED_ROWS // len(table.data), FEWEST, count)) if base.approximate else count
     draws = rng.multinomial(units, np.full(units, 1 / units), bootstraps).astype(float)
@@ -47,6 +50,7 @@ def stability(whole: Samples, name: str, fit: Fit) -> tuple[dict[str, float], Re
     quantiles = np.quantile(raw, [0.025, 0.5, 0.975], axis=0).T.tolist()
     spread = {key: Spread(*row) for key, row in zip(keys, quantiles, strict=True)}
 
+    shares = np.concatenate(chosen()).mean(axis=0)
     listed = (shares > 0) | (np.arange(len(shares)) < whole.space.terms)
     listed[: len(fit.inside)] |= fit.inside
     named = {table.design.names[term]: float(shares[term]) for term in np.flatnonzero(listed)}

@@ -33,7 +33,8 @@ def _lines(columns: list[pa.Array]) -> bytes:
             # One look at all the bytes spares most columns any matching of patterns.
             raw = _all_bytes(cells)
             quote |= any(byte in raw for byte in NEEDS_QUOTES)
-            if not raw.isascii() or any(byte in raw for byte in b"-=+@\t\r"):
+            suspect = not raw.isascii() or any(byte in raw for byte in b"-=+@\t\r")
+            if suspect and not _only_numbers(cells, raw):
                 columns[position] = _defused(cells)
     # Arrow quotes all text or none, and numbers kept as written are text to it.
     options = csv.WriteOptions(include_header=False, quoting_style="needed" if quote else "none")
@@ -45,6 +46,17 @@ def _lines(columns: list[pa.Array]) -> bytes:
 def _all_bytes(cells: pa.Array | pa.ChunkedArray) -> bytes:
     packed = pa.concat_arrays(cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells])
     return bytes(packed.buffers()[2] or b"")
+
+
+def _only_numbers(cells: pa.Array, raw: bytes) -> bool:
+    """Parsing is several times faster than matching. The letters of -inf would parse too."""
+    if raw.translate(None, b"0123456789.eE-+"):
+        return False
+    try:
+        cells.cast(pa.float64())
+    except pa.ArrowInvalid:
+        return False
+    return True
 
 
 def _defused(cells: pa.Array) -> pa.Array:
