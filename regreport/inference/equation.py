@@ -51,4 +51,7 @@ def apply(equation: Equation, columns: Mapping[str, Column], count: int) -> Pred
         return Prediction(probabilities=predicted)
     half = (stdtrit(equation.df, 0.975) * np.sqrt((equation.sigma or 0.0) ** 2 + uncertainty))[:, None]
     lower, upper = (through_link(linear + side * half, equation.link) for side in (-1, 1))
+    if equation.limits:
+        predicted = predicted.clip(*equation.limits)
+        lower, upper = np.minimum(lower, predicted), np.maximum(upper, predicted)
     return Prediction(predicted, lower, upper)

@@ -36,6 +36,8 @@ def ordinary_model(
         sigma = fitted.scale**0.5
         root = (sigma * fitted.root).tolist()
         equation = replace(equation, sigma=sigma, df=fitted.df_resid, covariance_root=root, smearing=smearing)
+    if fit.limits is not None and np.isfinite(fit.limits[0]).all():
+        equation = replace(equation, limits=tuple(fit.limits[0].tolist()))
     effects = Effects(fitted, smearing)
     line, line_prediction = _line(effects, fitted)
     tested = (whole.with_curves if len(fit.inside) > whole.space.terms else whole).of_response(
@@ -112,6 +114,8 @@ def _observed(fitted: Fitted, equation: Equation, critical: float) -> Panel:
     if fitted.log_target:
         predicted, grid = (equation.smearing * np.exp(values) for values in (predicted, grid))
         low, high = np.exp(low), np.exp(high)
+    if equation.limits:
+        predicted = predicted.clip(*equation.limits)
     band = Curve(grid.tolist(), grid.tolist(), low.tolist(), high.tolist())
     return Panel("", predicted.tolist(), data.target.values[rows].tolist(), len(rows) < len(data), band)
 

@@ -32,6 +32,7 @@ class Fit:
     tuning: Tuning | None = None
     descent: Descent | None = None
     degree: int = 1
+    limits: Floats | None = None  # (finals, 2): what predictions are held between, in the target's units
 
 
 @dataclass(frozen=True)

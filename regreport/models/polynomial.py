@@ -7,6 +7,7 @@ from msgspec.structs import replace as replace_record
 
 from regreport.arrays import Bools, Ints
 from regreport.models.bench import Bench, Fit
+from regreport.models.limits import prediction_limits
 from regreport.models.tuning import trace
 from regreport.resampling.samples import Samples
 from regreport.search.stepwise import stepwise
@@ -37,7 +38,8 @@ def polynomial(bench: Bench, response: int = 0) -> Fit:
     finals = samples.only(slice(bench.folds.finals))
     inside = models[found.chosen, np.arange(len(finals))]
     fit = bench.fit(finals.coefficients(inside), inside[0], "curved", response)
-    fit = replace(fit, degree=int(degrees[found.chosen[0]]))
+    limits = prediction_limits(finals, np.asarray(inside[:, powers > 1].any(axis=1)))
+    fit = replace(fit, degree=int(degrees[found.chosen[0]]), limits=limits)
     if response:
         return fit  # its tuning errors are on the log scale, where they would mislead
     tuning = found.record("degree", degrees.astype(float))

@@ -1,8 +1,11 @@
 """Unpenalised fits on the plain terms: none of them, all of them, or those that a search selects."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from regreport.models.bench import Bench, Fit
+from regreport.models.limits import prediction_limits
 from regreport.search.stepwise import stepwise
 
 
@@ -34,4 +37,5 @@ def extended_bic(bench: Bench) -> Fit:
 def log_target(bench: Bench) -> Fit:
     samples = bench.finals.of_response(1)
     inside = samples.searcher.run(f"bidirectional_{samples.table.sparing_rule}").inside
-    return bench.fit(samples.coefficients(inside), inside[0], "curved", response=1)
+    fit = bench.fit(samples.coefficients(inside), inside[0], "curved", response=1)
+    return replace(fit, limits=prediction_limits(samples))

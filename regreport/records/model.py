@@ -40,6 +40,7 @@ class Equation(Struct, frozen=True):
     df: Number = None
     covariance_root: list[list[float]] = []  # C, with C @ C.T the covariance of the weights, if known
     smearing: float = 1.0  # turns exp(linear predictor) into a mean
+    limits: tuple[float, float] | None = None  # a curved model's predictions are held between these
 
 
 class Coefficient(Struct, frozen=True):

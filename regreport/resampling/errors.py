@@ -116,4 +116,9 @@ def predict_rows(
         else:
             linear = weights @ table.matrix[part].T
         pieces = zip(fits, np.split(linear, ends[:-1]), strict=True)
-        yield part, (through_link(piece.T, fit.link, fit.smearing[final]) for fit, piece in pieces)
+        yield part, (_predictions(fit, final, piece.T) for fit, piece in pieces)
+
+
+def _predictions(fit: Fit, final: int, linear: Floats) -> Floats:
+    predicted = through_link(linear, fit.link, fit.smearing[final])
+    return predicted if fit.limits is None else predicted.clip(*fit.limits[final])

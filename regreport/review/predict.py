@@ -44,7 +44,7 @@ def predict(report: Report, source: pd.DataFrame | str | os.PathLike[str], **rea
     rows = read_new_rows(source, report.data, settings, needed_columns(equation))
     count = len(rows.frame)
     prediction = apply(equation, rows.columns, count)
-    flags = [flag for flag in _flags(report, rows) if flag.rows.any()]
+    flags = [flag for flag in _flags(report, rows, prediction) if flag.rows.any()]
     notes = _joined(flags, count)
 
     frame, renamed = rows.frame.copy(deep=False), {}
@@ -68,7 +68,7 @@ def _answers(report: Report, prediction: Prediction) -> dict[str, Any]:
     return {"prediction": pd.array(classes, dtype="str").take(codes)} | by_class
 
 
-def _flags(report: Report, rows: NewRows) -> Iterator[Flag]:
+def _flags(report: Report, rows: NewRows, prediction: Prediction) -> Iterator[Flag]:
     """Only the columns that the model uses can make a prediction doubtful."""
     columns: Mapping[str, Column] = rows.columns
     for name in needed_columns(report.model.equation):
@@ -82,6 +82,8 @@ def _flags(report: Report, rows: NewRows) -> Iterator[Flag]:
             yield Flag(name, "below training range", values < spec.low)
             yield Flag(name, "above training range", values > spec.high)
             yield Flag(name, "gap filled", np.isnan(values))
+    if (limits := report.model.equation.limits) and prediction.mean is not None:
+        yield Flag(report.data.target, "held at its limit", np.isin(prediction.mean, limits))
 
 
 def _joined(flags: list[Flag], count: int) -> Any:

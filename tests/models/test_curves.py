@@ -42,3 +42,29 @@ def test_a_curve_in_some_resamples_does_not_widen_a_straight_slope():
     assert "I(x0**2)" not in report.model.terms and report.stability["I(x0**2)"] > 0
     spread, slope = report.resampling.spread["x0"], report.model.coefficients["x0"]
     assert [spread.low, spread.high] == pytest.approx([slope.ci_low, slope.ci_high], abs=0.05)
+
+
+def test_a_polynomial_is_held_near_the_target_s_range_and_a_formula_is_not():
+    table = normal_table(2, 200, 1)
+    table["y"] += 3 * table.x0**2
+    far = pd.DataFrame({"x0": [1000.0]})
+    held = regreport.build(table, model="polynomial").predict(far).iloc[0]
+    assert held.prediction == pytest.approx(table.y.max() + np.ptp(table.y) / 2)
+    assert "y: held at its limit" in held["flags"]
+    free = regreport.build(table, formula="y ~ x0 + I(x0**2)", model="all_in").predict(far).iloc[0]
+    assert free.prediction == pytest.approx(np.polyval(np.polyfit(table.x0, table.y, 2), 1000))
+
+
+def test_one_far_row_cannot_make_the_held_out_error_astronomical():
+    table = normal_table(3, 300, 1)
+    table["y"] = np.exp(0.3 * table.y + 0.4 * table.x0**2)
+    table.loc[0, "x0"] = 15
+    error = regreport.build(table, model="log_polynomial").candidates["log_polynomial"].cv["rmse"]
+    assert error < 1.5 * table.y.max()
+
+
+def test_growth_in_time_is_not_held_back():
+    day = np.arange(100.0)
+    table = pd.DataFrame({"day": day, "y": np.exp(0.05 * day + 0.05 * normal_table(4, 100, 1).y)})
+    report = regreport.build(table.assign(date=day), target="y", time="date", model="log_target")
+    assert report.predict(pd.DataFrame({"day": [150.0]})).prediction[0] == pytest.approx(np.exp(7.5), rel=0.1)
