@@ -52,7 +52,8 @@ def coefficient_table(fitted: Fitted, spreads: Floats | None = None) -> dict[str
         "ci_high": estimate + half,
     }
     if spreads is not None:
-        columns["robust_std_error"] = np.sqrt(((change @ hc3_covariance(fitted)) * change).sum(axis=1)) * unit
+        robust = ((change @ hc3_covariance(fitted)) * change).sum(axis=1)
+        columns["robust_std_error"] = np.sqrt(robust.clip(min=0)) * unit  # rounding can take zero below it
         scale = np.tile(spreads, len(fitted.weights)) / (
             fitted.response.std(ddof=1) if fitted.is_linear else 1
         )

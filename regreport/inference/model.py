@@ -125,7 +125,8 @@ def _line(effects: Effects, fitted: Fitted) -> tuple[Panel | None, Panel | None]
     column, *others = data.columns.values()
     if others or column.levels or len(fitted.weights) > 1:
         return None, None
-    grid = np.linspace(np.nanmin(column.values), np.nanmax(column.values), LINE_POINTS)
+    spaced = np.geomspace if f"log({column.name})" in fitted.design.names else np.linspace
+    grid = spaced(np.nanmin(column.values), np.nanmax(column.values), LINE_POINTS)
     rows = sample_rows(len(data))
     rows = rows[~np.isnan(column.values[rows])]
     x, y = column.values[rows].tolist(), data.target.values[rows].astype(float).tolist()

@@ -15,7 +15,7 @@ from regreport.parallel import beside
 from regreport.records.comparison import Candidate, NoiseTest, Validation
 from regreport.resampling.errors import Errors, measure
 from regreport.resampling.noise import LEVEL, noise_test
-from regreport.resampling.recommend import CLEARLY, KINDS, Standings, mean_and_se
+from regreport.resampling.recommend import KINDS, Standings, clearly_lower, mean_and_se
 from regreport.resampling.setup import make_bench
 from regreport.settings import Settings
 
@@ -76,7 +76,6 @@ def compare(plan: Plan, settings: Settings, on_fitted: Callable[[], None] = lamb
         axis=0
     ) / bench.folds.repeats
     headline, headline_se = mean_and_se(chosen_losses, errors.tested)
-    gain, gain_se = mean_and_se(losses[0] - chosen_losses, errors.tested)
 
     units = bench.samples.table.units
     validation = Validation(
@@ -90,7 +89,7 @@ def compare(plan: Plan, settings: Settings, on_fitted: Callable[[], None] = lamb
         headline=errors.summary(errors.by_fold[choices, folds].sum(axis=0)),
         headline_se=_on_error_scale(errors, headline_se, headline),
         baseline=errors.summary(errors.by_fold[0].sum(axis=0)),
-        clearly_beats_baseline=bool(gain > CLEARLY * gain_se),
+        clearly_beats_baseline=clearly_lower(chosen_losses, losses[0], errors.tested),
     )
     candidates = {
         name: _candidate(plan, fit, index, int(parameters[index]), errors, standings)

@@ -9,6 +9,7 @@ from regreport.arrays import Bools, Floats, Ints
 CLEARLY = 1.645  # paired standard errors: a one-sided test at 5%
 ONE_SE = 1.0
 NEGLIGIBLE = 0.005  # a share of the loss that is a tie however many rows there are
+LARGE_GAIN = 0.75  # the share of the loss that is left
 ROUNDING = 1e-10  # of the baseline's loss
 KINDS = ("baseline", "plain", "curved", "shrinkage")
 
@@ -19,6 +20,14 @@ def mean_and_se(losses: Floats, rows: Floats) -> tuple[Floats, Floats]:
     units = np.count_nonzero(rows)
     squares = ((losses - mean[..., None] * rows) ** 2).sum(axis=-1)
     return mean, np.sqrt(squares * units / max(units - 1, 1)) / rows.sum()
+
+
+def clearly_lower(losses: Floats, others: Floats, rows: Floats) -> bool:
+    """A gain that one far row dominates is as uncertain as it is large, so roots judge a large one too."""
+    gain, doubt = mean_and_se(others - losses, rows)
+    root_gain, root_doubt = mean_and_se(np.sqrt(others * rows) - np.sqrt(losses * rows), rows)
+    large = losses.sum() < LARGE_GAIN * others.sum()
+    return bool(gain > CLEARLY * doubt or large and root_gain > CLEARLY * root_doubt)
 
 
 @dataclass(frozen=True)

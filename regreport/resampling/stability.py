@@ -50,7 +50,7 @@ def stability(whole: Samples, name: str, fit: Fit) -> tuple[dict[str, float], Re
     quantiles = np.quantile(raw, [0.025, 0.5, 0.975], axis=0).T.tolist()
     spread = {key: Spread(*row) for key, row in zip(keys, quantiles, strict=True)}
 
-    shares = np.concatenate(chosen()).mean(axis=0)
+    shares = _with_logged_columns(base, np.concatenate(chosen())).mean(axis=0)
     listed = (shares > 0) | (np.arange(len(shares)) < whole.space.terms)
     listed[: len(fit.inside)] |= fit.inside
     named = {table.design.names[term]: float(shares[term]) for term in np.flatnonzero(listed)}
@@ -66,6 +66,15 @@ def repeat(
     for start in range(0, len(weights), step):
         batch = replace(base, weights=weights[start : start + step])
         yield batch, curved_search(batch, degree) if search in CURVED else batch.searcher.run(search).inside
+
+
+def _with_logged_columns(base: Samples, inside: Bools) -> Bools:
+    """A column counts as chosen where a curved search took its log in its place."""
+    design = base.table.design
+    for index in range(design.owner[base.table.plain_width - 1] + 1, inside.shape[1]):
+        if (part := design.terms[index].parts[0]).transform == "log":
+            inside[:, design.names.index(part.column)] |= inside[:, index]
+    return inside
 
 
 def _in_shape(whole: Samples, working: Floats, own: Ints) -> Floats:

@@ -38,6 +38,10 @@ def wide_table(effects, seed):
     return result.signal, result.candidates["backward_aic"].cv["r2"]
 
 
+def long_noise(rows, seed):
+    return compared(normal_table(seed, rows, 10)).signal
+
+
 def shuffled_labels(name, seed):
     table = example(name)[:300]
     table[table.columns[-1]] = np.random.default_rng(seed).permutation(table.iloc[:, -1])
@@ -76,6 +80,7 @@ def main():
                     f"{name}: found in {found.mean():.1%}; "
                     f"backward AIC's held-out R2 {r2.mean():.2f}, at most {r2.max():.2f}"
                 )
+            print(f"6,000 x 10 noise, in blocks: found in {run(long_noise, 6000).mean():.1%}")
         if "labels" in options.parts:
             for name in ("churn", "iris"):
                 print(f"{name} with shuffled labels: found in {run(shuffled_labels, name).mean():.1%}")

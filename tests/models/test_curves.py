@@ -14,7 +14,11 @@ def power_law(seed=0):
 
 
 def test_a_power_law_is_found():
-    model = regreport.build(power_law(), model="log_polynomial").model
+    report = regreport.build(power_law(), model="log_polynomial")
+    model = report.model
+    assert report.stability["size"] == 1
+    (axes,) = report.figures()["line"].axes
+    assert (axes.get_xscale(), axes.get_yscale()) == ("log", "log")
     assert (model.terms, model.log_target) == (["log(size)"], True)
     slope = model.coefficients["log(size)"]
     assert slope.ci_low < 0.75 < slope.ci_high

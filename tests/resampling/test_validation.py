@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import regreport
-from regreport.resampling.recommend import Standings
+from regreport.resampling.recommend import Standings, clearly_lower
 from tests.workbench import bench_for, example, normal_table
 
 
@@ -87,6 +87,12 @@ def test_the_simplest_tied_candidate_is_chosen():
     standings = Standings.of(losses, np.ones(400), np.ones(4, dtype=bool))
     assert standings.tied.tolist() == [False, False, True, True]
     assert standings.choose(np.arange(4)) == 2
+
+
+def test_a_gain_on_every_row_is_clear_though_one_row_dominates_it():
+    guess, rows = np.append(np.ones(50), 900), np.ones(51)
+    assert clearly_lower(0.1 * guess, guess, rows)
+    assert not clearly_lower(np.append(np.ones(50), 90), guess, rows)
 
 
 def test_a_shrinkage_model_that_wins_has_a_companion_with_tests():

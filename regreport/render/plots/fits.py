@@ -20,6 +20,7 @@ def line(sheet: Sheet, report: Report, say: Words) -> None:
     data, model = report.data, report.explained
     panel = model.line or Panel()
     outer = model.line_prediction.curve if model.line_prediction else None
+    logged = f"log({panel.name})" in model.terms
     entries = [Entry(say("fit"), "line", ACCENT)]
     if panel.curve and panel.curve.low:
         entries.append(Entry(say("confidence_band"), "area", tint(ACCENT, NARROW_BAND + WIDE_BAND)))
@@ -28,8 +29,14 @@ def line(sheet: Sheet, report: Report, say: Words) -> None:
     if data.classes:
         y = shares(say("chance", outcome=say.outcome(data)))
     else:
-        y = span(marks.ys_of(panel), outer.low + outer.high if outer else [], title=data.target)
-    on = chart(sheet, marks.x_axis(panel, data), y, key(sheet, entries))
+        heights = marks.ys_of(panel), outer.low + outer.high if outer else []
+        y = span(*heights, title=data.target)
+        if logged and model.log_target:
+            y = span(*heights, title=say("on_log_scale", name=data.target), style="log")
+    x = marks.x_axis(panel, data)
+    if logged:
+        x = span(marks.xs_of(panel), title=say("on_log_scale", name=panel.name), style="log")
+    on = chart(sheet, x, y, key(sheet, entries))
     if outer:
         marks.band(on, outer.x, outer.low, outer.high, alpha=WIDE_BAND)
     marks.cloud(on, panel.x, panel.y)
