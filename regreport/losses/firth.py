@@ -53,7 +53,7 @@ def firth(matrix: Floats, outcomes: Floats, weights: Floats, tolerance: float = 
         if moved @ turned <= 0 or objective - highest > 0.1:
             inverse = covariance
         accepted, highest, last = beta, objective, score
-        leverage, kept_chance = (chance * (own - mixed)).sum(axis=0), chance
+        leverage, kept_chance = (chance * (own - mixed)).sum(axis=0).clip(0, outputs), chance
         if score @ covariance @ score < tolerance:
             break
         step = (inverse @ score).reshape(outputs, width)
