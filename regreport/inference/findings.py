@@ -70,9 +70,10 @@ def _separation(whole: Samples, names: list[str], in_model: bool) -> Finding:
         for single in singles[::-1]:
             if fits((inside & ~single)[None]).separated[0]:
                 inside &= ~single
+    complete = limit.deviance[0] == 0
     values: dict[str, Number] = {
-        "complete": float(limit.deviance[0] < 0.01),
-        "rows": int(certain.sum()),
+        "complete": float(complete),
+        "rows": int((certain | complete).sum()),
         "in_model": float(in_model),
     }
     return Finding("separation", [every[term] for term in np.flatnonzero(inside)], values)

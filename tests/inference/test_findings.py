@@ -25,6 +25,12 @@ def test_separation_counts_its_rows_and_says_which_model_has_it():
         )
 
 
+def test_complete_separation_covers_every_row():
+    table = normal_table(2, 80, 2).assign(y=lambda table: table.x0 + table.x1 > 0)
+    (finding,) = found(regreport.build(table, model="all_in"), "separation")
+    assert finding.values == {"complete": 1, "rows": 80, "in_model": 1}
+
+
 def test_ranges_below_zero_are_flagged_only_for_a_target_that_stops_there():
     table = normal_table(1, 300, 2)
     counts = table.assign(y=np.random.default_rng(1).poisson(np.exp(0.5 * table.x0)))
