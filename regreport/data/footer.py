@@ -146,10 +146,9 @@ def _relation(cell: str, above: Cells, mark: str) -> str | None:
 
 
 def _figure_and_column(cell: str, above: Cells, mark: str) -> tuple[float, Floats]:
+    figure = as_floats(pa.chunked_array([[cell]]), "." if is_number(above) else mark)[0]
     values = as_floats(above, mark)
-    return as_floats(pa.chunked_array([[cell]]), "." if is_number(above) else mark)[0], values[
-        np.isfinite(values)
-    ]
+    return figure, values[np.isfinite(values)]
 
 
 def as_floats(cells: Cells, mark: str) -> Floats:

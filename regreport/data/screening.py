@@ -19,18 +19,8 @@ _ID_WORDS = {"id", "ids", "uid", "uuid", "guid", "identifier"}
 _PEOPLE = {"subject", "patient", "participant", "respondent"}
 _SERIAL_WORDS = {"no", "nr", "num", "number", "key", "code", "serial", "ref", "order", "row", "obs", "record"}
 _SERIAL_WORDS |= {*_PEOPLE, "case", "seqn", "pid", "sid", "cid", "mrn", "ssn", "phone", "sku", "isbn"}
-_SERIAL_WORDS |= {
-    "invoice",
-    "ticket",
-    "account",
-    "telephone",
-    "tel",
-    "mobile",
-    "handy",
-    "fax",
-    "passport",
-    "barcode",
-}
+_SERIAL_WORDS |= {"invoice", "ticket", "account", "passport", "barcode"}
+_SERIAL_WORDS |= {"telephone", "tel", "mobile", "handy", "fax"}
 _SERIAL_NAME = re.compile(
     r"(?i)(user|cust|customer|case|row|emp|pat|patient|subj|order|item|hh)(id|no)|#|.*([編编][號号]|序[號号]|番号|번호)"
 )

@@ -18,7 +18,7 @@ def declared_dependence(fitted: Fitted) -> list[tuple[Floats, int]]:
         found.append((clustered(fitted, data.groups), len(np.unique(data.groups)) - 1))
     if data.times is not None:
         order = np.argsort(data.times, kind="stable")
-        correlation = max(abs(lag_one(errors)) for errors in _errors(fitted, order))
+        correlation = max(abs(lag_one(errors)) for errors in fitted.errors(order))
         found.append((newey_west(fitted, order, andrews_lag(correlation, len(data))), fitted.df_resid))
     return found
 
@@ -67,16 +67,8 @@ def _running_scores(fitted: Fitted, order: Ints | None) -> Iterator[Floats]:
     for block in row_blocks(len(fitted.data), len(fitted.root)):
         rows = block if order is None else order[block]
         matrix = fitted.design.matrix(fitted.data.columns, rows, block.stop - block.start).T
-        scores = fitted.root.T @ (_errors(fitted, rows)[:, None] * matrix).reshape(len(fitted.root), -1)
+        scores = fitted.root.T @ (fitted.errors(rows)[:, None] * matrix).reshape(len(fitted.root), -1)
         running = np.cumsum(scores, axis=1, out=scores)
         running += carried
         carried = running[:, -1:].copy()
         yield running
-
-
-def _errors(fitted: Fitted, rows: Ints | slice) -> Floats:
-    """(outputs, rows)"""
-    if fitted.is_linear:
-        return fitted.residuals[None, rows]
-    chances = fitted.probabilities[rows, 1:].T
-    return (fitted.response[rows] == np.arange(1, len(chances) + 1)[:, None]) - chances

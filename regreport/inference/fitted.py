@@ -80,6 +80,12 @@ class Fitted:
         """(rows, classes), the reference first."""
         return class_probabilities(self.linear)
 
+    def errors(self, rows: Ints | slice) -> Floats:
+        """(outputs, rows): residuals, or each class's indicator less its probability."""
+        if self.is_linear:
+            return self.residuals[None, rows]
+        return indicators(self.response[rows], len(self.weights) + 1) - self.probabilities[rows, 1:].T
+
 
 def fit(data: Dataset, design: Design, log_target: bool = False, without: Ints = NO_ROWS) -> Fitted:
     """Least squares, maximum likelihood, or Firth's estimate under separation.

@@ -28,7 +28,7 @@ def _hc3_covariance(fitted: Fitted) -> Floats:
             scores *= np.where(alone, np.sqrt(fitted.scale), inflated)[:, None]
         else:
             chance = fitted.probabilities[rows, 1:].T
-            errors = (fitted.response[rows] == np.arange(1, len(chance) + 1)[:, None]) - chance
+            errors = fitted.errors(rows)
             whitened = block @ fitted.root.reshape(len(chance), width, -1)  # (class, row, parameter)
             mean = np.einsum("ai,aip->ip", chance, whitened)
             leverage = np.einsum("ai,aip,aip->i", chance, whitened, whitened) - (mean**2).sum(axis=1)

@@ -206,6 +206,6 @@ class Likelihood:
 Loss = Quadratic | Likelihood
 
 
-def indicators(codes: Ints, classes: int) -> Floats:
+def indicators(codes: Ints | Floats, classes: int) -> Floats:
     """(classes - 1, rows), without the reference class."""
     return (codes == np.arange(1, classes)[:, None]).astype(float)

@@ -1,10 +1,12 @@
 """What the model predicts."""
 
+from typing import Any
+
 import numpy as np
 
 from regreport.records.plots import Panel
 from regreport.render.plots import marks
-from regreport.render.plots.axis import shares, span
+from regreport.render.plots.axis import Axis, shares, span
 from regreport.render.plots.catalogue import MOST_PANELS
 from regreport.render.plots.layout import Entry, chart, key, small_multiples
 from regreport.render.plots.sheet import Sheet
@@ -30,17 +32,18 @@ def line(sheet: Sheet, report: Report, say: Words) -> None:
         y = shares(say("chance", outcome=say.outcome(data)))
     else:
         heights = marks.ys_of(panel), outer.low + outer.high if outer else []
-        y = span(*heights, title=data.target)
-        if logged and model.log_target:
-            y = span(*heights, title=say("on_log_scale", name=data.target), style="log")
-    x = marks.x_axis(panel, data)
-    if logged:
-        x = span(marks.xs_of(panel), title=say("on_log_scale", name=panel.name), style="log")
+        both_logged = logged and model.log_target
+        y = _log_axis(say, data.target, *heights) if both_logged else span(*heights, title=data.target)
+    x = _log_axis(say, panel.name, marks.xs_of(panel)) if logged else marks.x_axis(panel, data)
     on = chart(sheet, x, y, key(sheet, entries))
     if outer:
         marks.band(on, outer.x, outer.low, outer.high, alpha=WIDE_BAND)
     marks.cloud(on, panel.x, panel.y)
     marks.curve(on, panel.curve, alpha=NARROW_BAND)
+
+
+def _log_axis(say: Words, name: str, *values: Any) -> Axis:
+    return span(*values, title=say("on_log_scale", name=name), style="log")
 
 
 def observed(sheet: Sheet, report: Report, say: Words) -> None:

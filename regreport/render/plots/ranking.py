@@ -29,7 +29,11 @@ def lowest_by_size(report: Report, criterion: str) -> dict[int, float]:
         for step in reversed(search.steps if name.endswith(criterion) else []):
             met.append((size, step.criterion))
             size += 1 if step.action == "drop" else -1
-    return dict(sorted(((size, value) for size, value in met if value is not None), reverse=True))
+    lowest: dict[int, float] = {}
+    for size, value in met:
+        if value is not None:
+            lowest[size] = min(value, lowest.get(size, value))
+    return lowest
 
 
 def criterion_by_size(sheet: Sheet, report: Report, say: Words) -> None:
