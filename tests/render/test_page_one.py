@@ -72,6 +72,13 @@ def test_the_headline_error_is_set_against_guessing():
     assert "not clearly more than chance" in page_one(cars(validation=unclear))
 
 
+def test_the_held_out_error_is_not_vouched_for_when_rows_are_related():
+    for verdict, vouched in (("ok", True), ("caution", False), ("problem", False)):
+        verdicts = {"normality": "problem", "independence": verdict}
+        checks = {name: replace(cars().checks[name], verdict=new) for name, new in verdicts.items()}
+        assert ("still holds" in page_one(cars(checks=checks))) == vouched
+
+
 def test_a_shrinkage_model_is_set_against_its_companion():
     report = example("mtcars", model="ridge")
     errors = {"ridge": 3.0, report.companion.name: 4.0}
