@@ -12,7 +12,7 @@ def run() -> None:
     gc.set_threshold(200_000, 50, 50)  # imports make many objects and little garbage
 
     try:
-        from regreport.cli import main
+        from regreport.cli.commands import main
 
         main(prog_name="regreport")
     except KeyboardInterrupt:  # before a command is there to catch it

@@ -1,4 +1,4 @@
-"""The whole pipeline, from a table to a Report."""
+"""The whole pipeline, from a table to a Results."""
 
 from collections.abc import Callable
 from importlib import import_module
@@ -10,20 +10,20 @@ from typing import Any, TypeVar
 from threadpoolctl import threadpool_limits
 
 from regreport.checks import run_checks
-from regreport.data.prepare import prepare
+from regreport.describe.profile import profile
 from regreport.design.encode import main_effects
 from regreport.design.plan import Plan, make_plan
 from regreport.errors import CannotRun
 from regreport.inference import findings
 from regreport.inference.coefficients import coefficient_table
 from regreport.inference.shown import show
-from regreport.parallel import beside
-from regreport.profile import profile
-from regreport.report import SCHEMA_VERSION, Report
-from regreport.resampling.compare import compare
-from regreport.resampling.stability import stability
+from regreport.parallel import in_background
+from regreport.prepare.pipeline import prepare
+from regreport.report.results import SCHEMA_VERSION, Results
 from regreport.search.summary import best_by_size, describe_searches
 from regreport.settings import Settings
+from regreport.validation.compare import compare
+from regreport.validation.stability import stability
 
 PACKAGES = ("regreport", "numpy", "scipy", "pandas", "statsmodels")
 LONG_FILE = 20_000_000  # bytes
@@ -31,7 +31,7 @@ T = TypeVar("T")
 Progress = Callable[[str], None]
 
 
-def analyse(source: Any, settings: Settings, progress: Progress = lambda stage: None) -> Report:
+def analyse(source: Any, settings: Settings, progress: Progress = lambda stage: None) -> Results:
     progress("reading")
     # Parsing a long file leaves the interpreter idle for about as long as statsmodels takes to load.
     long = (
@@ -39,7 +39,7 @@ def analyse(source: Any, settings: Settings, progress: Progress = lambda stage: 
         and Path(source).is_file()
         and Path(source).stat().st_size > LONG_FILE
     )
-    loaded = beside(lambda: import_module("statsmodels.regression.linear_model"), long)
+    loaded = in_background(lambda: import_module("statsmodels.regression.linear_model"), long)
     data, terms = prepare(source, settings)
     if long:
         loaded()
@@ -48,21 +48,21 @@ def analyse(source: Any, settings: Settings, progress: Progress = lambda stage: 
         return _analyse(make_plan(data, terms or main_effects(data.columns), settings), settings, progress)
 
 
-def _analyse(plan: Plan, settings: Settings, progress: Progress) -> Report:
+def _analyse(plan: Plan, settings: Settings, progress: Progress) -> Results:
     progress("searching")
     compared = compare(plan, settings, lambda: progress("validating"))
-    bench, not_run = compared.bench, dict(compared.not_run)
-    table = bench.whole.table
+    cv, not_run = compared.cv, dict(compared.not_run)
+    table = cv.whole.table
 
     progress("resampling")
     chosen = compared.fits[compared.explained]
-    resampled = beside(
-        lambda: (*stability(bench.whole, compared.explained, chosen), profile(plan.data)), table.units.blocked
+    resampled = in_background(
+        lambda: (*stability(cv.whole, compared.explained, chosen), profile(plan.data)), table.units.blocked
     )
     variance = table.responses[0].scale ** 2 if table.responses else 1.0
-    searches = describe_searches(bench.whole_searcher, plan.plain.names, variance)
+    searches = describe_searches(cv.whole_searcher, plan.plain.names, variance)
     by_size = _attempt(
-        "best_by_size", lambda: best_by_size(bench.whole_searcher, plan.plain.names, variance), not_run
+        "best_by_size", lambda: best_by_size(cv.whole_searcher, plan.plain.names, variance), not_run
     )
     shown = show(plan, compared)
 
@@ -70,7 +70,7 @@ def _analyse(plan: Plan, settings: Settings, progress: Progress) -> Report:
     lda_log_loss = compared.candidates["lda"].cv["log_loss"] if compared.shown == "lda" else None
     checks = run_checks(shown.fitted, shown.held_out, lda_log_loss)
     shares, resampling, columns = resampled()
-    return Report(
+    return Results(
         schema_version=SCHEMA_VERSION,
         versions={package: version(package) for package in PACKAGES},
         settings=settings,
@@ -78,7 +78,7 @@ def _analyse(plan: Plan, settings: Settings, progress: Progress) -> Report:
         profile=columns,
         findings=[
             *findings.leak_findings(plan, settings),
-            *findings.separation_findings(bench.whole, shown.fitted, shown.all_in),
+            *findings.separation_findings(cv.whole, shown.fitted, shown.all_in),
             *findings.size_findings(plan),
             *findings.model_findings(shown.explained, shares),
             *findings.range_findings(shown.fitted),

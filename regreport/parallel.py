@@ -11,7 +11,7 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
-def beside(work: Callable[[], T], worthwhile: bool) -> Callable[[], T]:
+def in_background(work: Callable[[], T], worthwhile: bool) -> Callable[[], T]:
     """Starts `work` and returns what waits for it. If not worthwhile, it runs when it is asked for."""
     if not worthwhile:
         return work

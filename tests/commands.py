@@ -6,7 +6,7 @@ from pathlib import Path
 from click.testing import CliRunner
 
 import regreport
-from regreport.cli import main
+from regreport.cli.commands import main
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "examples"

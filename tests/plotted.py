@@ -8,7 +8,7 @@ import pandas as pd
 
 import regreport
 from regreport.render import plots
-from regreport.report import Report
+from regreport.report.results import Report
 from regreport.settings import Presentation
 
 PLAIN = Presentation()

@@ -8,7 +8,7 @@ import tracemalloc
 import regreport
 from tests.workbench import ROOT, normal_table
 
-ANALYSIS = ("analysis", "data", "design", "search", "losses", "models", "resampling", "inference", "checks")
+ANALYSIS = ("analysis", "read", "design", "search", "solvers", "models", "sampling", "inference", "checks")
 
 
 def imported_by(program):

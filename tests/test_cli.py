@@ -10,8 +10,8 @@ import pytest
 from msgspec.structs import replace
 
 import regreport
-from regreport import console
-from regreport.records.checks import Check
+from regreport.cli import console
+from regreport.report.checks import Check
 from tests.commands import CARS, EXAMPLES, example, refused, run
 
 SMALL = ("--predictors", "wt,hp")
@@ -178,7 +178,7 @@ def test_ctrl_c_while_the_program_loads():
         "import sys\n"
         "class Interrupt:\n"
         "    def find_spec(name, *where):\n"
-        "        if name == 'regreport.cli':\n"
+        "        if name == 'regreport.cli.commands':\n"
         "            raise KeyboardInterrupt\n"
         "sys.meta_path.insert(0, Interrupt)\n"
         "from regreport.__main__ import run\n"

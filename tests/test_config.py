@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import regreport
-from regreport.config import with_config
+from regreport.api.config import with_config
 from tests.commands import CARS, EXAMPLES, example, refused, run
 
 

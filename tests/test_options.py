@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 import regreport
-from regreport.cli_options import HELP, given
+from regreport.api.options import FIELDS, checked, flag
+from regreport.cli.options import HELP, given
 from regreport.errors import RegreportError
-from regreport.options import FIELDS, checked, flag
 from regreport.settings import Settings
 from tests.commands import CARS, refused, run
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from regreport.api.files import write_files
 from regreport.errors import NoPdfEngine, RegreportError
-from regreport.files import write_files
 from tests.commands import CARS, example, refused, run
 
 

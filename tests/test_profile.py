@@ -1,7 +1,7 @@
 import numpy as np
 from pytest import approx
 
-from regreport.profile import profile
+from regreport.describe.profile import profile
 from tests.checks.tables import dataset, reference
 
 ANSWERS, DATA = reference()

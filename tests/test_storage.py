@@ -6,7 +6,7 @@ import pytest
 
 import regreport
 from regreport.errors import RegreportError
-from regreport.storage import to_json
+from regreport.report.storage import to_json
 from tests.commands import CARS, ROOT, example, run
 
 SCHEMA = ROOT / "docs" / "report.schema.json"

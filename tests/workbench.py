@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from regreport.data.prepare import prepare
 from regreport.design.encode import main_effects
 from regreport.design.plan import make_plan
-from regreport.resampling.setup import make_bench
+from regreport.models.setup import cross_validation
+from regreport.prepare.pipeline import prepare
 from regreport.settings import Settings
 
 ROOT = Path(__file__).parent.parent
@@ -31,7 +31,7 @@ def normal_table(seed, rows, columns, effects=()):
 def bench_for(table, **options):
     settings = Settings(**options)
     data, terms = prepare(table, settings)
-    return make_bench(make_plan(data, terms or main_effects(data.columns), settings), settings)
+    return cross_validation(make_plan(data, terms or main_effects(data.columns), settings), settings)
 
 
 def raw(bench, working):

@@ -15,8 +15,8 @@ from regreport.checks.normality import normality
 from regreport.checks.probabilities import binned_residuals, calibration
 from regreport.checks.variance import homoscedasticity
 from regreport.errors import CannotRun
-from regreport.inference.fitted import Fitted
-from regreport.records.checks import Check
+from regreport.inference.fitted import FinalFit
+from regreport.report.checks import Check
 
 CheckFunction = Callable[[Evidence], Check]
 
@@ -45,7 +45,7 @@ LEAST_EVENTS = 10
 
 
 def run_checks(
-    fitted: Fitted, held_out: Floats | None, lda_log_loss: float | None = None
+    fitted: FinalFit, held_out: Floats | None, lda_log_loss: float | None = None
 ) -> dict[str, Check]:
     """Every check that applies to the family, by name.
 

@@ -8,9 +8,9 @@ from regreport.checks.evidence import Evidence
 from regreport.checks.verdicts import Limits, flagged
 from regreport.design.matrix import evaluate, row_blocks
 from regreport.errors import CannotRun
-from regreport.inference.fitted import Fitted
-from regreport.inference.scores import row_losses
-from regreport.records.checks import Check, Remedy, Test
+from regreport.inference.fitted import FinalFit
+from regreport.report.checks import Check, Remedy, Test
+from regreport.validation.scores import row_losses
 
 CAUTION_EVENTS, PROBLEM_EVENTS = 10, 3  # for each parameter
 DEVIATION_RATIO = Limits(1.5, 3.0)
@@ -38,7 +38,7 @@ def events_per_parameter(evidence: Evidence) -> Check:
     return Check(verdict, size=size, remedy=remedy, outcome=outcome)  # type: ignore[arg-type]
 
 
-def class_counts(fitted: Fitted) -> np.ndarray:
+def class_counts(fitted: FinalFit) -> np.ndarray:
     return np.bincount(fitted.response.astype(np.int64, copy=False))
 
 
@@ -66,7 +66,7 @@ def equal_covariance(evidence: Evidence) -> Check:
     )
 
 
-def _class_covariances(fitted: Fitted) -> tuple[Floats, Floats]:
+def _class_covariances(fitted: FinalFit) -> tuple[Floats, Floats]:
     """Of the model's strongest plain numeric columns, as many as the smallest class can support."""
     design, data, counts = fitted.design, fitted.data, class_counts(fitted)
     plain = [

@@ -11,8 +11,8 @@ from regreport.checks.verdicts import Limits, flagged
 from regreport.design.aliasing import triangular_factor
 from regreport.design.matrix import Design
 from regreport.errors import CannotRun
-from regreport.inference.fitted import NO_ROWS, Fitted, fit
-from regreport.records.checks import Check, Remedy
+from regreport.inference.fitted import NO_ROWS, FinalFit, fit
+from regreport.report.checks import Check, Remedy
 
 INFLATION = Limits(5.0, 10.0)
 
@@ -43,7 +43,7 @@ def multicollinearity(evidence: Evidence) -> Check:
     )
 
 
-def _triangle(fitted: Fitted) -> Floats:
+def _triangle(fitted: FinalFit) -> Floats:
     """The fit's own where it has one per column, as in car::vif. Separation would make its weights absurd."""
     if len(fitted.weights) == 1 and not fitted.firth:
         return fitted.triangle
@@ -96,7 +96,7 @@ def _uncentring(design: Design) -> Floats:
     return replace_field(design, products=products).to_raw()
 
 
-def _drop(fitted: Fitted, term: int, largest: float) -> Remedy:
+def _drop(fitted: FinalFit, term: int, largest: float) -> Remedy:
     design = fitted.design
     kept = ~design.needs[:, term]
     kept[term] = False

@@ -8,17 +8,17 @@ import numpy as np
 from scipy.special import ndtri
 
 from regreport.arrays import Floats, Ints
-from regreport.checks.bins import largest, smooth
+from regreport.checks.leverage_and_curvature import Survey, survey
 from regreport.checks.residuals import Residuals, all_residuals
-from regreport.checks.survey import Survey, survey
 from regreport.checks.verdicts import Limits
-from regreport.data.dataset import Dataset
+from regreport.describe.bins import largest, smooth
+from regreport.design.dataset import Dataset
+from regreport.design.row_sample import MAX_POINTS, sample_rows
 from regreport.errors import CannotRun
-from regreport.inference.fitted import Fitted, fit
-from regreport.inference.points import MAX_POINTS, sample_rows
+from regreport.inference.fitted import FinalFit, fit
 from regreport.inference.robust import FULL_LEVERAGE
-from regreport.losses.quadratic import PERFECT_FIT
-from regreport.records.plots import Mark, Panel
+from regreport.report.plots import Mark, Panel
+from regreport.solvers.quadratic import PERFECT_FIT
 
 COOKS_DISTANCE = Limits(0.5, 1.0)
 MAX_MARKS = 3
@@ -103,7 +103,7 @@ class View:
 
 @dataclass(frozen=True)
 class Evidence:
-    fitted: Fitted
+    fitted: FinalFit
     held_out: Floats | None = None  # (rows, classes)
     lda_log_loss: float | None = None  # held out, if discriminant analysis is the model that predicts
     whole: Dataset | None = None  # the table that these rows are a sample of
@@ -158,6 +158,6 @@ class Evidence:
         return float(self.fitted.response.var()) * self.fitted.rows
 
 
-def error(fitted: Fitted) -> float:
+def error(fitted: FinalFit) -> float:
     """The residual standard deviation, or for classes the log loss."""
     return fitted.scale**0.5 if fitted.is_linear else fitted.deviance / (2 * fitted.rows)

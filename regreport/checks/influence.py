@@ -8,10 +8,10 @@ from regreport.checks.evidence import COOKS_DISTANCE, MAX_MARKS, Evidence, View,
 from regreport.checks.standard_errors import contrasts, reported
 from regreport.checks.verdicts import Limits, among, flagged, worst
 from regreport.errors import CannotRun
-from regreport.inference.fitted import Fitted, fit
+from regreport.inference.fitted import FinalFit, fit
 from regreport.inference.robust import FULL_LEVERAGE
-from regreport.records.checks import Check, Remedy, Test
-from regreport.records.plots import Panel
+from regreport.report.checks import Check, Remedy, Test
+from regreport.report.plots import Panel
 
 SHIFT = Limits(1.0, 2.0)  # of a coefficient, in its standard errors, when one outlying row is left out
 OUTLIER_LEVEL = 0.05
@@ -92,7 +92,7 @@ def _shifts(view: View, rows: Ints) -> Floats:
     return np.abs(basis @ directions.T).max(axis=1) * pull
 
 
-def _without(fitted: Fitted, rows: Ints) -> Remedy | None:
+def _without(fitted: FinalFit, rows: Ints) -> Remedy | None:
     """The refit without these rows, and the coefficient that moves most."""
     try:
         refit = fit(fitted.data, fitted.design, fitted.log_target, without=rows)

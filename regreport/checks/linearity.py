@@ -1,13 +1,13 @@
 """Is the shape right: straight lines, or for classes straight lines in the log-odds?"""
 
-from regreport.checks.distribution import quartiles_by_level
 from regreport.checks.evidence import Evidence, View
 from regreport.checks.shape import most_bent, reshaped
 from regreport.checks.verdicts import flagged
+from regreport.describe.distribution import quartiles_by_level
 from regreport.design.matrix import transformed
 from regreport.errors import CannotRun
-from regreport.records.checks import Check, Test
-from regreport.records.plots import Panel
+from regreport.report.checks import Check, Test
+from regreport.report.plots import Panel
 
 MAX_PANELS = 12
 PANEL_POINTS = 250

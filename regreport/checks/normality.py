@@ -8,17 +8,17 @@ from scipy.special import betaincinv, chdtrc, ndtr, ndtri
 
 from regreport.arrays import Floats
 from regreport.checks import shapiro
-from regreport.checks.bins import VECTOR_WIDTH
 from regreport.checks.evidence import Evidence, View
 from regreport.checks.verdicts import SEVERITY, Limits, flagged
+from regreport.describe.bins import VECTOR_WIDTH
 from regreport.design.matrix import row_blocks
+from regreport.design.row_sample import MAX_POINTS
 from regreport.errors import CannotRun
 from regreport.inference.fitted import fit
-from regreport.inference.points import MAX_POINTS
-from regreport.inference.scores import Z95
-from regreport.losses.quadratic import PERFECT_FIT
-from regreport.records.checks import Check, Remedy, Test, Verdict
-from regreport.records.plots import Curve, Mark, Panel
+from regreport.report.checks import Check, Remedy, Test, Verdict
+from regreport.report.plots import Curve, Mark, Panel
+from regreport.solvers.quadratic import PERFECT_FIT
+from regreport.validation.scores import Z95
 
 SKEWNESS = Limits(0.5, 1.5)
 HEAVY_TAILS = Limits(1.5, 7.0)  # excess kurtosis

@@ -7,16 +7,16 @@ from msgspec.structs import replace
 from scipy.special import chdtrc, expit, logit, ndtr
 
 from regreport.arrays import Bools, Floats
-from regreport.checks.bins import bin_codes, equal_bins, totals
 from regreport.checks.classes import class_counts
 from regreport.checks.evidence import Evidence
 from regreport.checks.residuals import Residuals, all_residuals
 from regreport.checks.shape import DEVIANCE_SHARE, reshaped
 from regreport.checks.verdicts import SEVERITY, Limits, among, flagged
+from regreport.describe.bins import bin_codes, equal_bins, totals
 from regreport.errors import CannotRun
-from regreport.inference.scores import Z95, calibration_bins, calibration_slope, pooled_events
-from regreport.records.checks import Check, Remedy, Test, Verdict
-from regreport.records.plots import Curve, Panel
+from regreport.report.checks import Check, Remedy, Test, Verdict
+from regreport.report.plots import Curve, Panel
+from regreport.validation.scores import Z95, calibration_bins, calibration_slope, pooled_events
 
 MAX_BINS = 20
 LEAST_BIN_VARIANCE = 4.0  # about as many expected events; with fewer a bin's mean is far from normal

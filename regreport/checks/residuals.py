@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from regreport.arrays import Floats, Ints
-from regreport.checks.bins import SAMPLE_ROWS
-from regreport.inference.fitted import Fitted
-from regreport.inference.points import sample_rows
+from regreport.describe.bins import SAMPLE_ROWS
+from regreport.design.row_sample import sample_rows
+from regreport.inference.fitted import FinalFit
 
 LEAST_VARIANCE = 1e-12  # of an outcome that the model calls certain
 
@@ -17,7 +17,7 @@ LEAST_VARIANCE = 1e-12  # of an outcome that the model calls certain
 class Residuals:
     """Those of a numeric target, in units of its residual deviation, or of one class against the rest."""
 
-    fitted: Fitted
+    fitted: FinalFit
     outcome: int | None  # the class's code
     values: Floats  # (rows,)
     variances: Floats | None  # (rows,) for a class; a numeric target's are all 1
@@ -57,7 +57,7 @@ class Residuals:
         return max(-2 * float(np.log(np.maximum(1 - np.abs(self.values), LEAST_VARIANCE)).sum()), 1e-9)
 
 
-def residuals_of(fitted: Fitted, outcome: int | None = None) -> Residuals:
+def residuals_of(fitted: FinalFit, outcome: int | None = None) -> Residuals:
     if outcome is None:
         return Residuals(
             fitted, None, fitted.residuals / (fitted.scale**0.5 or 1.0), None, fitted.linear[:, 0]
@@ -67,7 +67,7 @@ def residuals_of(fitted: Fitted, outcome: int | None = None) -> Residuals:
     return Residuals(fitted, outcome, (fitted.response == outcome) - chance, chance * (1 - chance), index)
 
 
-def all_residuals(fitted: Fitted) -> list[Residuals]:
+def all_residuals(fitted: FinalFit) -> list[Residuals]:
     if fitted.is_linear:
         return [residuals_of(fitted)]
     classes = len(fitted.weights) + 1

@@ -8,14 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from regreport.checks.evidence import Evidence, View, error
+from regreport.checks.leverage_and_curvature import Bend
 from regreport.checks.residuals import Residuals
-from regreport.checks.survey import Bend
 from regreport.checks.verdicts import SEVERITY, Limits, among, flagged
 from regreport.design.encode import encode
 from regreport.design.terms import Part, Term
 from regreport.errors import CannotRun
-from regreport.inference.fitted import Fitted, fit
-from regreport.records.checks import Remedy, Test, Verdict
+from regreport.inference.fitted import FinalFit, fit
+from regreport.report.checks import Remedy, Test, Verdict
 
 VARIANCE_SHARE = Limits(0.02, 0.10)
 DEVIANCE_SHARE = Limits(0.01, 0.05)  # a yes or no holds less information than a number
@@ -34,7 +34,7 @@ class Departure(NamedTuple):
 
 class Change(NamedTuple):
     remedy: Remedy
-    refit: Fitted
+    refit: FinalFit
 
 
 def most_bent(evidence: Evidence) -> tuple[View, Departure]:
@@ -118,7 +118,7 @@ def _powers(bend: Bend) -> list[Term]:
     return [Term((Part(factor.column, factor.transform, power),)) for power in range(1, highest + 1)]
 
 
-def _with_terms(fitted: Fitted, terms: list[Term]) -> tuple[list[str], Evidence]:
+def _with_terms(fitted: FinalFit, terms: list[Term]) -> tuple[list[str], Evidence]:
     added = [term for term in terms if term not in fitted.design.terms]
     design = encode([*fitted.design.terms, *added], fitted.data.columns)
     return [term.name for term in added], Evidence(fit(fitted.data, design, fitted.log_target))

@@ -8,7 +8,7 @@ from numpy import polyval
 from scipy.special import ndtr, ndtri
 
 from regreport.arrays import Floats
-from regreport.records.checks import Test
+from regreport.report.checks import Test
 
 MAX_ROWS = 5000
 # Corrections to the largest two weights, as polynomials in n ** -0.5 with the highest power first.

@@ -8,9 +8,9 @@ from scipy.special import stdtrit
 
 from regreport.arrays import Floats
 from regreport.design.matrix import Design
-from regreport.inference.fitted import Fitted
-from regreport.inference.scores import Z95
-from regreport.records.checks import Remedy
+from regreport.inference.fitted import FinalFit
+from regreport.report.checks import Remedy
+from regreport.validation.scores import Z95
 
 
 class Estimate(NamedTuple):
@@ -32,7 +32,7 @@ def contrasts(design: Design) -> tuple[Floats, Floats]:
     return change / units[:, None], units
 
 
-def reported(fitted: Fitted, covariance: Floats | None = None) -> list[Estimate]:
+def reported(fitted: FinalFit, covariance: Floats | None = None) -> list[Estimate]:
     """The coefficients, with classical errors unless a covariance of the working weights is given."""
     design, outputs = fitted.design, len(fitted.weights)
     one_output, units = contrasts(design)
@@ -50,7 +50,7 @@ def reported(fitted: Fitted, covariance: Floats | None = None) -> list[Estimate]
     ]
 
 
-def compare_errors(kind: str, fitted: Fitted, covariance: Floats) -> Remedy:
+def compare_errors(kind: str, fitted: FinalFit, covariance: Floats) -> Remedy:
     """The standard error that grows most, and how many coefficients stay significant at 5%."""
     before, after = reported(fitted), reported(fitted, covariance)
     was, now = max(zip(before, after, strict=True), key=lambda pair: pair[1].error / pair[0].error)

@@ -7,16 +7,16 @@ from numpy.typing import NDArray
 from scipy.special import chdtrc, fdtrc
 
 from regreport.arrays import Floats, Ints
-from regreport.checks.bins import bin_codes, equal_bins, smooth, totals
 from regreport.checks.evidence import Evidence, View
 from regreport.checks.normality import shape_of
 from regreport.checks.standard_errors import compare_errors
 from regreport.checks.verdicts import SEVERITY, Limits, among, flagged
-from regreport.data.dataset import Column
+from regreport.describe.bins import bin_codes, equal_bins, smooth, totals
+from regreport.design.dataset import Column
 from regreport.errors import CannotRun
 from regreport.inference.robust import hc3_covariance
-from regreport.records.checks import Check, Remedy, Test, Verdict
-from regreport.records.plots import Panel
+from regreport.report.checks import Check, Remedy, Test, Verdict
+from regreport.report.plots import Panel
 
 SPREAD_RATIO = Limits(1.5, 2.5)
 LEAST_GROUP = 10  # rows, and

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from regreport.records.checks import Verdict
+from regreport.report.checks import Verdict
 
 CAUTION_LEVEL = 0.01
 PROBLEM_LEVEL = 0.001

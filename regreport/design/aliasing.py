@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from regreport.arrays import Floats, Ints
-from regreport.data.dataset import Dataset
+from regreport.design.dataset import Dataset
 from regreport.design.matrix import Design
 
 CUTOFF = 1e-9  # of a column's length. R's 1e-7 wrongly drops a term of NIST's Filip

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from regreport.arrays import Floats
-from regreport.data.dataset import Column
+from regreport.design.dataset import Column
 from regreport.design.terms import Part, Term
 from regreport.errors import CannotRun
 from regreport.settings import Settings

@@ -7,11 +7,11 @@ from itertools import product
 import numpy as np
 from msgspec.structs import replace
 
-from regreport.data.dataset import Column
+from regreport.design.dataset import Column
 from regreport.design.matrix import Design, Product, centre_only_where_safe, transformed
 from regreport.design.terms import Part, Term
 from regreport.errors import RegreportError
-from regreport.records.model import Factor
+from regreport.report.model import Factor
 
 MAX_WIDTH = 5000
 

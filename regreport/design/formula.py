@@ -13,9 +13,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NoReturn
 
-from regreport.data.names import clean_name, quoted
 from regreport.design.terms import Part, Term
 from regreport.errors import RegreportError
+from regreport.read.names import clean_name, quoted
 
 MAX_LENGTH = 100_000
 MAX_TERMS = 5000

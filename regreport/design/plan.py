@@ -7,16 +7,16 @@ import numpy as np
 from msgspec.structs import replace as replace_record
 
 from regreport.arrays import Bools, Floats
-from regreport.data.dataset import Dataset
-from regreport.data.roles import resolve
 from regreport.design.aliasing import aliased_columns, triangular_factor
 from regreport.design.curves import curved_terms
+from regreport.design.dataset import Dataset
 from regreport.design.encode import encode
 from regreport.design.matrix import Design
 from regreport.design.terms import Term
 from regreport.errors import CannotRun, RegreportError
-from regreport.records.data import Decision
-from regreport.records.findings import Finding
+from regreport.read.names import resolve
+from regreport.report.data import Decision
+from regreport.report.findings import Finding
 from regreport.settings import Settings
 
 INVOLVED = 1e-6  # a column's standardised weight in a dependency

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from regreport.records.model import Transform
+from regreport.report.model import Transform
 
 
 @dataclass(frozen=True, order=True)

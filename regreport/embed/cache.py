@@ -10,12 +10,12 @@ from re import findall, sub
 from msgspec import json
 from msgspec.structs import replace
 
-from regreport import storage
-from regreport.config import is_report
+from regreport.api.config import is_report
+from regreport.api.files import write_files
 from regreport.embed.request import Request
 from regreport.errors import RegreportError
-from regreport.files import write_files
-from regreport.report import Report
+from regreport.report import storage
+from regreport.report.results import Results
 
 VERSION = version("regreport")
 
@@ -26,17 +26,17 @@ class Cache:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def report(self, request: Request) -> Report:
+    def report(self, request: Request) -> Results:
         """Pages that show different sections of one analysis share it."""
         if is_report(request.source):
-            report = storage.load(request.source)
+            report = storage.load(request.source, Results)
         else:
             name = [str(request.source), request.settings]
             saved = self._kept(name, _fingerprint(request.source), lambda: _analysed(request))
-            report = json.decode(saved, type=Report)
+            report = json.decode(saved, type=Results)
         return replace(report, settings=replace(report.settings, **request.words))
 
-    def fragment(self, request: Request, report: Report) -> str:
+    def fragment(self, request: Request, report: Results) -> str:
         def rendered() -> bytes:
             from regreport.render.html import fragment
 
@@ -79,7 +79,7 @@ def with_unique_ids(fragment: str, seen: Counter[str]) -> str:
 def _analysed(request: Request) -> bytes:
     from regreport.analysis import analyse
 
-    return json.encode(storage.as_saved(analyse(request.source, request.settings)))
+    return json.encode(storage.as_saved(analyse(request.source, request.settings), Results))
 
 
 def _digest(value: object) -> str:

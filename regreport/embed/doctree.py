@@ -18,7 +18,7 @@ from regreport.render.outline import (
     stacked,
     text_of,
 )
-from regreport.report import Report
+from regreport.report.results import Results
 from regreport.settings import Presentation
 
 INLINE = {
@@ -30,7 +30,7 @@ INLINE = {
 }
 
 
-def doctree(report: Report, presentation: Presentation) -> list[nodes.Node]:
+def doctree(report: Results, presentation: Presentation) -> list[nodes.Node]:
     return [node for block in stacked(outline(report, presentation)) for node in _block(block)]
 
 

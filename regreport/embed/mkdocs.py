@@ -14,10 +14,10 @@ from mkdocs.livereload import LiveReloadServer
 from mkdocs.plugins import BasePlugin, event_priority, get_plugin_logger
 from mkdocs.structure.pages import Page
 
+from regreport.api.gate import enforce
 from regreport.embed.cache import Cache, with_unique_ids
 from regreport.embed.request import read_request
 from regreport.errors import RegreportError
-from regreport.gate import enforce
 
 log = get_plugin_logger("regreport")
 

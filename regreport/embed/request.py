@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from regreport import output
-from regreport.config import is_report, with_config
+from regreport.api import output
+from regreport.api.config import is_report, with_config
+from regreport.api.gate import Level
+from regreport.api.options import FIELDS, Delivery, checked, pick
 from regreport.errors import RegreportError
-from regreport.gate import Level
-from regreport.options import FIELDS, Delivery, checked, pick
 from regreport.settings import Presentation, Settings
 
 NOT_FOR_A_PAGE = ("output", "fragment")

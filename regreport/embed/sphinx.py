@@ -13,11 +13,11 @@ from sphinx.util import logging
 from sphinx.util.docutils import SphinxDirective
 from sphinx.util.typing import ExtensionMetadata
 
+from regreport.api.gate import enforce
+from regreport.api.options import FIELDS
 from regreport.embed.cache import VERSION, Cache, with_unique_ids
 from regreport.embed.request import OPTIONS, read_request
 from regreport.errors import RegreportError
-from regreport.gate import enforce
-from regreport.options import FIELDS
 
 logger = logging.getLogger(__name__)
 

@@ -6,16 +6,16 @@ import numpy as np
 from msgspec.structs import replace
 
 from regreport.arrays import Bools, Floats
-from regreport.data.dataset import Column, Dataset
+from regreport.design.dataset import Column, Dataset
+from regreport.design.row_sample import sample_rows
 from regreport.inference.equation import apply
-from regreport.inference.points import sample_rows
-from regreport.inference.scores import auc, calibration_bins, calibration_slope, pooled_events
-from regreport.models.bench import Bench
+from regreport.models.cross_validation import CrossValidation
 from regreport.models.discriminant import discriminant_axes
-from regreport.records.classification import Classification, ClassResult, Map, Tradeoff
-from regreport.records.model import Equation
-from regreport.records.plots import Curve, Number
+from regreport.report.classification import Classification, ClassResult, Map, Tradeoff
+from regreport.report.model import Equation
+from regreport.report.plots import Curve, Number
 from regreport.settings import Settings
+from regreport.validation.scores import auc, calibration_bins, calibration_slope, pooled_events
 
 RARE = 0.15
 CURVE_POINTS = 120
@@ -23,10 +23,10 @@ MAP_GRID = 40
 
 
 def classification(
-    bench: Bench, held_out: Floats, scores: dict[str, Number], equation: Equation, with_lda: bool
+    cv: CrossValidation, held_out: Floats, scores: dict[str, Number], equation: Equation, with_lda: bool
 ) -> Classification:
     """`scores` are the model's cross-validated log_loss, brier and auc."""
-    data, settings = bench.samples.table.data, bench.samples.settings
+    data, settings = cv.samples.table.data, cv.samples.settings
     known = ~np.isnan(held_out[:, 0])
     codes, chances = data.target.values[known], held_out[known]
     classes = chances.shape[1]
@@ -57,7 +57,7 @@ def classification(
         calibration=calibration_bins(*pooled),
         calibration_slope=calibration_slope(*pooled)[0],
         boundary=_boundary(data, equation),
-        discriminant=_discriminant(bench) if with_lda and classes > 2 else None,
+        discriminant=_discriminant(cv) if with_lda and classes > 2 else None,
     )
     return _with_decisions(result, codes == 1, chances[:, 1], settings) if classes == 2 else result
 
@@ -135,8 +135,8 @@ def _boundary(data: Dataset, equation: Equation) -> Map | None:
     return Map(first.name, second.name, x, y, codes, axes[0].tolist(), axes[1].tolist(), grid)
 
 
-def _discriminant(bench: Bench) -> Map | None:
-    table, axes = bench.samples.table, discriminant_axes(bench)
+def _discriminant(cv: CrossValidation) -> Map | None:
+    table, axes = cv.samples.table, discriminant_axes(cv)
     if axes.shape[1] < 2:
         return None
     rows = sample_rows(len(table.data))

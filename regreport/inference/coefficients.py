@@ -4,10 +4,10 @@ import numpy as np
 
 from regreport.arrays import Floats
 from regreport.design.matrix import Design
-from regreport.inference.fitted import Fitted
+from regreport.inference.fitted import FinalFit
 from regreport.inference.robust import hc3_covariance
-from regreport.records.data import Data
-from regreport.records.model import Coefficient
+from regreport.report.data import Data
+from regreport.report.model import Coefficient
 
 MAX_LOG_ODDS = 700.0
 
@@ -23,7 +23,7 @@ def keyed(design: Design, data: Data, outputs: int) -> list[str]:
     ]
 
 
-def coefficient_table(fitted: Fitted, spreads: Floats | None = None) -> dict[str, Coefficient]:
+def coefficient_table(fitted: FinalFit, spreads: Floats | None = None) -> dict[str, Coefficient]:
     """Estimates with classical inference; given the columns' deviations, also HC3 and standardised ones."""
     from statsmodels.regression.linear_model import OLS
 

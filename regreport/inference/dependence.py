@@ -6,12 +6,12 @@ import numpy as np
 
 from regreport.arrays import Floats, Ints
 from regreport.design.matrix import row_blocks
-from regreport.inference.fitted import Fitted
+from regreport.inference.fitted import FinalFit
 
 MAX_LAG = 2000
 
 
-def declared_dependence(fitted: Fitted) -> list[tuple[Floats, int]]:
+def declared_dependence(fitted: FinalFit) -> list[tuple[Floats, int]]:
     """A covariance, with its degrees of freedom, for each of --group and --time that was given."""
     data, found = fitted.data, []
     if data.groups is not None:
@@ -34,7 +34,7 @@ def andrews_lag(correlation: float, count: int) -> int:
     return int(np.clip(best, 1, max(1, min(count // 4, MAX_LAG))))
 
 
-def newey_west(fitted: Fitted, order: Ints | None, lag: int) -> Floats:
+def newey_west(fitted: FinalFit, order: Ints | None, lag: int) -> Floats:
     """The covariance of the working weights, with Bartlett weights up to `lag`.
 
     It equals the mean square of the scores' moving sums over lag + 1 rows, which costs the same at any lag.
@@ -49,7 +49,7 @@ def newey_west(fitted: Fitted, order: Ints | None, lag: int) -> Floats:
     return fitted.root @ (meat + leaving @ leaving.T) @ fitted.root.T / (lag + 1)
 
 
-def clustered(fitted: Fitted, groups: Ints) -> Floats:
+def clustered(fitted: FinalFit, groups: Ints) -> Floats:
     """The covariance of the working weights, with the usual factor G / (G - 1) for G groups."""
     order = np.argsort(groups, kind="stable")
     ends = np.diff(groups[order], append=-1) != 0
@@ -61,7 +61,7 @@ def clustered(fitted: Fitted, groups: Ints) -> Floats:
     return fitted.root @ meat @ fitted.root.T * (ends.sum() / (ends.sum() - 1))
 
 
-def _running_scores(fitted: Fitted, order: Ints | None) -> Iterator[Floats]:
+def _running_scores(fitted: FinalFit, order: Ints | None) -> Iterator[Floats]:
     """(parameters, rows of a block): cumulative sums of the rows' whitened scores."""
     carried = np.zeros((len(fitted.root), 1))
     for block in row_blocks(len(fitted.data), len(fitted.root)):

@@ -6,16 +6,16 @@ import numpy as np
 from scipy.special import expit, logit, stdtrit
 
 from regreport.arrays import Floats, Ints
-from regreport.data.dataset import Column
+from regreport.design.dataset import Column
 from regreport.design.matrix import evaluate
+from regreport.design.row_sample import sample_rows
+from regreport.families.softmax import class_probabilities
 from regreport.inference.classification import is_rare
 from regreport.inference.dependence import declared_dependence
-from regreport.inference.fitted import Fitted
-from regreport.inference.points import sample_rows
-from regreport.inference.scores import Z95
-from regreport.losses.softmax import class_probabilities
-from regreport.records.model import Effect, TermTest
-from regreport.records.plots import Curve, Groups, Panel
+from regreport.inference.fitted import FinalFit
+from regreport.report.model import Effect, TermTest
+from regreport.report.plots import Curve, Groups, Panel
+from regreport.validation.scores import Z95
 
 PANELS = 6
 GRID = 25
@@ -33,7 +33,7 @@ class Averages:
 
 
 class Effects:
-    def __init__(self, fitted: Fitted, smearing: float) -> None:
+    def __init__(self, fitted: FinalFit, smearing: float) -> None:
         self.fitted, self.smearing = fitted, smearing
         self.critical = float(stdtrit(fitted.df_resid, 0.975)) if fitted.is_linear else Z95
         count = max(200, min(AVERAGED_CELLS // fitted.weights.size, 500 if fitted.is_linear else 10_000))

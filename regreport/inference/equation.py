@@ -7,10 +7,10 @@ import numpy as np
 from scipy.special import expit, stdtrit
 
 from regreport.arrays import Floats
-from regreport.data.dataset import Column
+from regreport.design.dataset import Column
 from regreport.design.matrix import evaluate, row_blocks
-from regreport.losses.softmax import class_probabilities
-from regreport.records.model import Equation, Link
+from regreport.families.softmax import class_probabilities
+from regreport.report.model import Equation, Link
 
 MAX_LOG = 300.0  # its square is still a float
 

@@ -9,18 +9,18 @@ from regreport.arrays import Bools, Floats
 from regreport.design.plan import Plan, make_plan
 from regreport.errors import CannotRun
 from regreport.inference.coefficients import coefficient_table
-from regreport.inference.fitted import Fitted, fit
-from regreport.inference.leaks import possible_leaks
-from regreport.inference.scores import Z95
-from regreport.losses.likelihood import RUNAWAY_STEP
-from regreport.losses.penalties import Subset
-from regreport.losses.quadratic import PERFECT_FIT, Solution
-from regreport.records.findings import CompleteCases, Finding
-from regreport.records.model import Model
-from regreport.records.plots import Number
-from regreport.resampling.compare import compare
-from regreport.resampling.samples import Samples
+from regreport.inference.fitted import FinalFit, fit
+from regreport.report.findings import CompleteCases, Finding
+from regreport.report.model import Model
+from regreport.report.plots import Number
+from regreport.sampling.samples import Samples
 from regreport.settings import Settings
+from regreport.solvers.likelihood import RUNAWAY_STEP
+from regreport.solvers.penalties import Subset
+from regreport.solvers.quadratic import PERFECT_FIT, Solution
+from regreport.validation.compare import compare
+from regreport.validation.leaks import possible_leaks
+from regreport.validation.scores import Z95
 
 ROWS_PER_PARAMETER = 10
 SPARE_ROWS = 10
@@ -39,7 +39,7 @@ def leak_findings(plan: Plan, settings: Settings) -> list[Finding]:
     return [Finding("possible_leak", [name], {"share": share, **without}) for name, share in leaks.items()]
 
 
-def separation_findings(whole: Samples, shown: Fitted, all_in: Fitted | None) -> list[Finding]:
+def separation_findings(whole: Samples, shown: FinalFit, all_in: FinalFit | None) -> list[Finding]:
     """The shown model's cause comes first; the all-in model's follows if it names other terms."""
     found = [_separation(whole, shown.design.names, in_model=True)] if shown.firth else []
     if all_in is not None and all_in is not shown and all_in.firth:
@@ -103,7 +103,7 @@ def model_findings(model: Model, stability: dict[str, float]) -> list[Finding]:
     return findings
 
 
-def range_findings(fitted: Fitted) -> list[Finding]:
+def range_findings(fitted: FinalFit) -> list[Finding]:
     """A target that stops at zero, such as a count, under a model that does not know it."""
     if not fitted.is_linear or fitted.log_target or fitted.design.width == 1 or fitted.response.min() < 0:
         return []
@@ -111,7 +111,7 @@ def range_findings(fitted: Fitted) -> list[Finding]:
     return [Finding("below_zero", values={"share": share})] if share >= BELOW_ZERO else []
 
 
-def complete_cases(fitted: Fitted, model: Model) -> CompleteCases | None:
+def complete_cases(fitted: FinalFit, model: Model) -> CompleteCases | None:
     """None if the model's columns have no gaps. Raises CannotRun if too few rows are complete."""
     data = fitted.data
     gaps = np.zeros(len(data), dtype=bool)

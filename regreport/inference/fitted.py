@@ -6,21 +6,21 @@ from functools import cached_property
 import numpy as np
 
 from regreport.arrays import Floats, Ints
-from regreport.data.dataset import Dataset
 from regreport.design.aliasing import aliased_columns, triangular_factor
+from regreport.design.dataset import Dataset
 from regreport.design.matrix import Design
 from regreport.errors import CannotRun
-from regreport.losses.algebra import WeightedProducts
-from regreport.losses.firth import firth
-from regreport.losses.likelihood import Likelihood, indicators
-from regreport.losses.penalties import Subset
-from regreport.losses.softmax import class_probabilities
+from regreport.families.softmax import class_probabilities
+from regreport.solvers.algebra import WeightedProducts
+from regreport.solvers.firth import firth
+from regreport.solvers.likelihood import Likelihood, indicators
+from regreport.solvers.penalties import Subset
 
 NO_ROWS: Ints = np.empty(0, dtype=np.int64)
 
 
 @dataclass(frozen=True)
-class Fitted:
+class FinalFit:
     """Coefficients are in the design's working basis; `design.to_raw()` converts them.
 
     Row-wise properties cover every row of `data`, also those that the fit left out.
@@ -87,7 +87,7 @@ class Fitted:
         return indicators(self.response[rows], len(self.weights) + 1) - self.probabilities[rows, 1:].T
 
 
-def fit(data: Dataset, design: Design, log_target: bool = False, without: Ints = NO_ROWS) -> Fitted:
+def fit(data: Dataset, design: Design, log_target: bool = False, without: Ints = NO_ROWS) -> FinalFit:
     """Least squares, maximum likelihood, or Firth's estimate under separation.
 
     `without` holds positions of rows to leave out. Raises CannotRun if no degree of freedom is left.
@@ -108,10 +108,10 @@ def fit(data: Dataset, design: Design, log_target: bool = False, without: Ints =
     weights = np.linalg.solve(triangle[:-1, :-1], triangle[:-1, -1])
     weights[0] += centre
     deviance = float(triangle[-1, -1] ** 2)
-    return Fitted(data, design, log_target, response, weights[None], triangle[:-1, :-1], deviance, rows)
+    return FinalFit(data, design, log_target, response, weights[None], triangle[:-1, :-1], deviance, rows)
 
 
-def _fit_classes(data: Dataset, design: Design, without: Ints) -> Fitted:
+def _fit_classes(data: Dataset, design: Design, without: Ints) -> FinalFit:
     matrix = design.matrix(data.columns, slice(None), len(data))
     outcomes = indicators(data.target.values, len(data.summary.classes))
     present = np.ones(len(data))
@@ -130,7 +130,7 @@ def _fit_classes(data: Dataset, design: Design, without: Ints) -> Fitted:
         deviance, _, (information,) = loss.derivatives(only, beta)
         weights = beta.reshape(len(outcomes), -1)
     information[np.diag_indices(weights.size)] *= 1 + 1e-14  # so that rounding cannot make it indefinite
-    return Fitted(
+    return FinalFit(
         data,
         design,
         log_target=False,

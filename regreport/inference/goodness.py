@@ -3,13 +3,13 @@
 import numpy as np
 from scipy.special import chdtrc, fdtrc
 
-from regreport.inference.fitted import Fitted
-from regreport.inference.scores import mean_auc
-from regreport.records.plots import Number
+from regreport.inference.fitted import FinalFit
+from regreport.report.plots import Number
 from regreport.search.rules import misfit
+from regreport.validation.scores import mean_auc
 
 
-def goodness(fitted: Fitted, all_in_variance: float | None) -> dict[str, Number]:
+def goodness(fitted: FinalFit, all_in_variance: float | None) -> dict[str, Number]:
     """`all_in_variance` is the error variance that Cp is measured against."""
     rows, size = fitted.rows, fitted.weights.size
     slopes, deviance = size - len(fitted.weights), np.array(fitted.deviance)

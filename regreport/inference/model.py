@@ -5,28 +5,28 @@ from msgspec.structs import replace
 
 from regreport.arrays import Floats
 from regreport.design.matrix import Design
+from regreport.design.row_sample import sample_rows
 from regreport.inference.coefficients import coefficient_table, records
 from regreport.inference.effects import Effects
-from regreport.inference.fitted import Fitted
+from regreport.inference.fitted import FinalFit
 from regreport.inference.goodness import goodness
-from regreport.inference.points import sample_rows
 from regreport.inference.term_tests import term_tests
-from regreport.models.bench import Fit
-from regreport.records.comparison import Candidate
-from regreport.records.model import Equation, Model
-from regreport.records.plots import Curve, Panel
-from regreport.resampling.samples import Samples
+from regreport.models.cross_validation import FoldFits
+from regreport.report.comparison import Candidate
+from regreport.report.model import Equation, Model
+from regreport.report.plots import Curve, Panel
+from regreport.sampling.samples import Samples
 
 LINE_POINTS = 80
 
 
-def chosen_design(whole: Samples, fit: Fit) -> Design:
+def chosen_design(whole: Samples, fit: FoldFits) -> Design:
     design = whole.table.design
     return design.with_terms(np.pad(fit.inside, (0, len(design.terms) - len(fit.inside))))
 
 
 def ordinary_model(
-    name: str, fit: Fit, fitted: Fitted, whole: Samples, all_in_variance: float | None
+    name: str, fit: FoldFits, fitted: FinalFit, whole: Samples, all_in_variance: float | None
 ) -> Model:
     """A least-squares, maximum-likelihood or Firth fit, with its tests."""
     design, offered = fitted.design, chosen_design(whole, fit)
@@ -64,7 +64,7 @@ def ordinary_model(
     )
 
 
-def penalised_model(name: str, fit: Fit, whole: Samples, candidate: Candidate) -> Model:
+def penalised_model(name: str, fit: FoldFits, whole: Samples, candidate: Candidate) -> Model:
     """Estimates only. Its prediction intervals rest on the held-out error."""
     table = whole.table
     design = table.design.with_columns(range(table.plain_width))
@@ -104,7 +104,7 @@ def _references(whole: Samples, design: Design) -> dict[str, str]:
     return {column.name: column.levels[0] for column in columns if column.levels}
 
 
-def _observed(fitted: Fitted, equation: Equation, critical: float) -> Panel:
+def _observed(fitted: FinalFit, equation: Equation, critical: float) -> Panel:
     data = fitted.data
     rows = sample_rows(len(data))
     predicted = fitted.linear[rows, 0]
@@ -120,7 +120,7 @@ def _observed(fitted: Fitted, equation: Equation, critical: float) -> Panel:
     return Panel("", predicted.tolist(), data.target.values[rows].tolist(), len(rows) < len(data), band)
 
 
-def _line(effects: Effects, fitted: Fitted) -> tuple[Panel | None, Panel | None]:
+def _line(effects: Effects, fitted: FinalFit) -> tuple[Panel | None, Panel | None]:
     data = fitted.data
     column, *others = data.columns.values()
     if others or column.levels or len(fitted.weights) > 1:

@@ -3,19 +3,19 @@
 import numpy as np
 
 from regreport.arrays import Floats
-from regreport.inference.fitted import Fitted
+from regreport.inference.fitted import FinalFit
 
 FULL_LEVERAGE = 1 - 1e-8
 
 
-def hc3_covariance(fitted: Fitted) -> Floats:
+def hc3_covariance(fitted: FinalFit) -> Floats:
     """In the working basis, over `fitted.weights.ravel()`."""
     if "hc3" not in fitted.memory:
         fitted.memory["hc3"] = _hc3_covariance(fitted)
     return fitted.memory["hc3"]
 
 
-def _hc3_covariance(fitted: Fitted) -> Floats:
+def _hc3_covariance(fitted: FinalFit) -> Floats:
     width = fitted.design.width
     meat = np.zeros_like(fitted.root)
     for rows, block in fitted.design.blocks(fitted.data.columns, len(fitted.data)):

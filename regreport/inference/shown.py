@@ -5,31 +5,33 @@ from dataclasses import dataclass
 from regreport.arrays import Floats
 from regreport.design.plan import Plan
 from regreport.inference.classification import classification
-from regreport.inference.fitted import Fitted, fit
+from regreport.inference.fitted import FinalFit, fit
 from regreport.inference.model import chosen_design, ordinary_model, penalised_model
-from regreport.parallel import beside
-from regreport.records.classification import Classification
-from regreport.records.model import Model
-from regreport.resampling.compare import Comparison
-from regreport.resampling.errors import held_out_probabilities
+from regreport.parallel import in_background
+from regreport.report.classification import Classification
+from regreport.report.model import Model
+from regreport.validation.compare import Comparison
+from regreport.validation.errors import held_out_probabilities
 
 
 @dataclass(frozen=True)
 class Shown:
     model: Model
     explained: Model  # `model`, or the ordinary model that stands beside a penalised one
-    fitted: Fitted  # of `explained`
-    all_in: Fitted | None  # on the same scale
+    fitted: FinalFit  # of `explained`
+    all_in: FinalFit | None  # on the same scale
     held_out: Floats | None = None  # `explained`'s class probabilities
     classification: Classification | None = None  # of `model`
 
 
 def show(plan: Plan, compared: Comparison) -> Shown:
-    bench, whole, fits = compared.bench, compared.bench.whole, compared.fits
+    cv, whole, fits = compared.cv, compared.cv.whole, compared.fits
     name, ordinary = compared.shown, fits[compared.explained]
     log, design = ordinary.link == "log", chosen_design(whole, ordinary)
     refit_all_in = "all_in" in fits and design != plan.plain
-    everything = beside(lambda: fit(plan.data, plan.plain, log), refit_all_in and whole.table.units.blocked)
+    everything = in_background(
+        lambda: fit(plan.data, plan.plain, log), refit_all_in and whole.table.units.blocked
+    )
     fitted = fit(plan.data, design, log)
     all_in = everything() if refit_all_in else fitted if "all_in" in fits else None
 
@@ -40,7 +42,7 @@ def show(plan: Plan, compared: Comparison) -> Shown:
         model = penalised_model(name, fits[name], whole, compared.candidates[name])
     if fitted.is_linear:
         return Shown(model, explained, fitted, all_in)
-    held_out = held_out_probabilities(bench, ordinary)
-    own = held_out if model is explained else held_out_probabilities(bench, fits[name])
-    decisions = classification(bench, own, compared.candidates[name].cv, model.equation, "lda" in fits)
+    held_out = held_out_probabilities(cv, ordinary)
+    own = held_out if model is explained else held_out_probabilities(cv, fits[name])
+    decisions = classification(cv, own, compared.candidates[name].cv, model.equation, "lda" in fits)
     return Shown(model, explained, fitted, all_in, held_out, decisions)

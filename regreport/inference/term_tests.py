@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from regreport.arrays import Bools
-from regreport.records.model import TermTest
-from regreport.resampling.samples import Samples
+from regreport.report.model import TermTest
+from regreport.sampling.samples import Samples
 from regreport.search.rules import Moves
 from regreport.search.searcher import Searcher
 from regreport.search.summary import measure_models
@@ -17,7 +17,7 @@ def term_tests(whole: Samples, inside: Bools) -> dict[str, TermTest]:
     if not inside.any():
         return {}
     space = replace(whole.space, keep=np.zeros_like(inside))
-    searcher = Searcher(whole.exact, whole.geometry, space, whole.settings)
+    searcher = Searcher(whole.exact, whole.gram, space, whole.settings)
     moves = searcher.scorer(inside).moves(np.array([0]), space.droppable(inside[None]))
     needed = np.flatnonzero(space.needed(inside))
     if needed.size:

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from functools import partial
 
 from regreport.models import components, searched, shrinkage
-from regreport.models.bench import Bench, Fit
+from regreport.models.cross_validation import CrossValidation, FoldFits
 from regreport.models.descent import gradient_descent
 from regreport.models.discriminant import lda
 from regreport.models.one_vs_rest import one_vs_rest
 from regreport.models.polynomial import polynomial
-from regreport.resampling.table import Table
+from regreport.sampling.resampler import Resampler
 from regreport.search.searcher import search_names
 from regreport.settings import Settings
 
@@ -17,15 +17,15 @@ CURVED = ("polynomial", "log_polynomial")
 TUNED = (*CURVED, "ridge", "lasso", "pcr", "pls")
 
 
-def catalogue(table: Table, settings: Settings) -> dict[str, Callable[[Bench], Fit]]:
+def catalogue(table: Resampler, settings: Settings) -> dict[str, Callable[[CrossValidation], FoldFits]]:
     family, with_log = table.data.summary.family, len(table.responses) > 1
     descend = settings.gradient_descent or settings.model == "gradient_descent"
     descend = descend or bool(settings.learning_rate or settings.dropout or settings.noise)
-    entries: list[tuple[str, Callable[[Bench], Fit], bool]] = [
+    entries: list[tuple[str, Callable[[CrossValidation], FoldFits], bool]] = [
         ("intercept_only", searched.intercept_only, True),
         ("all_in", searched.all_in, True),
         *((name, partial(searched.searched, name), True) for name in search_names(family == "linear")),
-        ("bidirectional_ebic", searched.extended_bic, table.sparing_rule == "ebic"),
+        ("bidirectional_ebic", searched.extended_bic, table.sparse_criterion == "ebic"),
         ("polynomial", polynomial, True),
         ("log_target", searched.log_target, with_log),
         ("log_polynomial", partial(polynomial, response=1), with_log),

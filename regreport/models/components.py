@@ -7,10 +7,10 @@ import numpy as np
 from msgspec.structs import replace as replace_record
 
 from regreport.arrays import Bools, Floats, Ints
-from regreport.losses.algebra import flip, times
-from regreport.losses.penalties import Subset
-from regreport.models.bench import Bench, Fit, per_output
+from regreport.models.cross_validation import CrossValidation, FoldFits, per_output
 from regreport.models.tuning import trace
+from regreport.solvers.algebra import flip, times
+from regreport.solvers.penalties import Subset
 
 MAX_PRINCIPAL = 100
 MAX_PLS = 20
@@ -46,22 +46,24 @@ def pls_directions(covariance: Floats, cross: Floats, count: int) -> Floats:
     return directions
 
 
-def pcr(bench: Bench) -> Fit:
-    return _on_components(bench, principal_directions, MAX_PRINCIPAL)
+def pcr(cv: CrossValidation) -> FoldFits:
+    return _on_components(cv, principal_directions, MAX_PRINCIPAL)
 
 
-def pls(bench: Bench) -> Fit:
-    return _on_components(bench, pls_directions, MAX_PLS)
+def pls(cv: CrossValidation) -> FoldFits:
+    return _on_components(cv, pls_directions, MAX_PLS)
 
 
-def _on_components(bench: Bench, find: Callable[[Floats, Floats, int], Floats], limit: int) -> Fit:
-    samples, finals, outputs = bench.samples, bench.finals, bench.outputs
+def _on_components(
+    cv: CrossValidation, find: Callable[[Floats, Floats, int], Floats], limit: int
+) -> FoldFits:
+    samples, finals, outputs = cv.samples, cv.finals, cv.outputs
     most = int(max(1, min(limit, samples.width - 1, samples.loss.rows.min() - 2)))
     steps = MAX_COUNTS if samples.table.responses else MAX_COUNTS_FOR_CLASSES
     spaced = np.linspace(1, most**0.5, steps) ** 2 if most > steps else np.arange(1.0, most + 1)
     counts = np.unique(spaced.round())
-    directions = find(*bench.standard_moments, most)
-    columns = np.concatenate([bench.basis[:, :, :1], bench.basis[:, :, 1:] @ directions], axis=2)
+    directions = find(*cv.standard_moments, most)
+    columns = np.concatenate([cv.basis[:, :, :1], cv.basis[:, :, 1:] @ directions], axis=2)
     basis = per_output(columns, np.eye(outputs))
     loss = samples.loss.transformed(basis)
 
@@ -74,7 +76,7 @@ def _on_components(bench: Bench, find: Callable[[Floats, Floats, int], Floats], 
             beta = loss.minimise(which, Subset(leading(np.full(len(which), count))), beta).beta
             yield times(basis, beta)
 
-    found = trace(bench, samples, bench.tests, path())
+    found = trace(cv, samples, cv.tests, path())
     which: Ints = np.arange(len(finals))
     masks = leading(counts[found.chosen])
     beta = loss.estimate(which, masks)
@@ -83,7 +85,7 @@ def _on_components(bench: Bench, find: Callable[[Floats, Floats, int], Floats], 
     working = times(basis[which], beta).reshape(len(which), outputs, -1)
 
     tuning = found.record("components", counts)
-    loadings = bench.standard_moments[0][0] @ directions[0]  # each column's correlation with each component
+    loadings = cv.standard_moments[0][0] @ directions[0]  # each column's correlation with each component
     loadings *= np.where(loadings.max(axis=0) >= -loadings.min(axis=0), 1.0, -1.0)
     explained = (loadings**2).sum(axis=0).cumsum() / (samples.width - 1)
     listed = loadings[:, :LISTED_COMPONENTS]
@@ -93,4 +95,4 @@ def _on_components(bench: Bench, find: Callable[[Floats, Floats, int], Floats], 
         explained=explained[np.array(tuning.values, dtype=int) - 1].tolist(),
         loadings={samples.table.design.keys[1 + row]: listed[row].tolist() for row in strongest},
     )
-    return replace(bench.fit(working, finals.space.offered, "shrinkage"), tuning=tuning)
+    return replace(cv.fit(working, finals.space.offered, "shrinkage"), tuning=tuning)

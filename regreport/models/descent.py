@@ -6,9 +6,9 @@ import numpy as np
 
 from regreport.arrays import Floats
 from regreport.errors import CannotRun
-from regreport.losses.algebra import times
-from regreport.models.bench import Bench, Fit
-from regreport.records.comparison import Descent
+from regreport.models.cross_validation import CrossValidation, FoldFits
+from regreport.report.comparison import Descent
+from regreport.solvers.algebra import times
 
 WORK = 2e9
 MAX_STEPS = 200_000
@@ -18,12 +18,12 @@ CONVERGED = 1e-10
 BLOWN_UP = 1e6
 
 
-def gradient_descent(bench: Bench) -> Fit:
+def gradient_descent(cv: CrossValidation) -> FoldFits:
     """A rate that diverges gives the intercept-only fit, and `descent` says so."""
-    finals, settings = bench.finals, bench.finals.settings
+    finals, settings = cv.finals, cv.finals.settings
     if not finals.table.responses:
         raise CannotRun("numeric_target_only")
-    covariance, cross = (part[: len(finals)] for part in bench.standard_moments)
+    covariance, cross = (part[: len(finals)] for part in cv.standard_moments)
     cross, (count, width) = cross[:, :, 0], cross.shape[:2]
     # In expectation, both ways of disturbing a standardised input add a constant to its variance.
     penalty = (1 + settings.noise**2) / (1 - settings.dropout) - 1
@@ -38,7 +38,7 @@ def gradient_descent(bench: Bench) -> Fit:
     beta = answer = np.zeros((count, width))
     curve = {0: variance}
     for step in range(1, steps + 1):
-        gradient = _noisy_gradient(bench, beta, means, rng) if penalty else times(covariance, beta) - cross
+        gradient = _noisy_gradient(cv, beta, means, rng) if penalty else times(covariance, beta) - cross
         beta = beta - rate * gradient
         # Averaging the later steps removes the jitter of random gradients.
         answer = answer + (beta - answer) / max(step - steps // 4, 1) if penalty else beta
@@ -54,15 +54,15 @@ def gradient_descent(bench: Bench) -> Fit:
     distance = float(np.linalg.norm(answer[0] - exact) / max(float(np.linalg.norm(exact)), 1e-12))
     record = Descent(rate, diverged, list(curve), list(curve.values()), distance, penalty)
     standard = np.column_stack([means, np.zeros_like(answer) if diverged else answer])
-    working = times(bench.basis[:count], standard)[:, None]
-    return replace(bench.fit(working, finals.space.offered & (not diverged), "shrinkage"), descent=record)
+    working = times(cv.basis[:count], standard)[:, None]
+    return replace(cv.fit(working, finals.space.offered & (not diverged), "shrinkage"), descent=record)
 
 
-def _noisy_gradient(bench: Bench, beta: Floats, means: Floats, rng: np.random.Generator) -> Floats:
-    finals, table = bench.finals, bench.finals.table
+def _noisy_gradient(cv: CrossValidation, beta: Floats, means: Floats, rng: np.random.Generator) -> Floats:
+    finals, table = cv.finals, cv.finals.table
     settings, count = finals.settings, len(table.data)
     rows = np.arange(count) if count <= 2 * BATCH else rng.integers(count, size=BATCH)
-    inputs = table.matrix[rows, : finals.width] @ bench.basis[: len(beta), :, 1:]
+    inputs = table.matrix[rows, : finals.width] @ cv.basis[: len(beta), :, 1:]
     shape = inputs.shape[1:]
     inputs += settings.noise * rng.standard_normal(shape)
     inputs *= (rng.random(shape) >= settings.dropout) / (1 - settings.dropout)

@@ -3,17 +3,17 @@
 import numpy as np
 
 from regreport.arrays import Floats
-from regreport.losses.algebra import flip, whiten
-from regreport.models.bench import Bench, Fit
+from regreport.models.cross_validation import CrossValidation, FoldFits
+from regreport.solvers.algebra import flip, whiten
 
 NO_SPREAD = 1e-8  # within-class variance of a standardised column
 
 
-def class_geometry(bench: Bench) -> tuple[Floats, Floats, Floats]:
+def class_geometry(cv: CrossValidation) -> tuple[Floats, Floats, Floats]:
     """Class shares (finals, classes), class means (finals, columns, classes), and a whitening matrix
     for the pooled within-class covariance, all on standardised columns."""
-    finals = bench.finals
-    covariance, cross = (part[: len(finals)] for part in bench.standard_moments)
+    finals = cv.finals
+    covariance, cross = (part[: len(finals)] for part in cv.standard_moments)
     rows = finals.moments[:, :1, 0]
     shares = finals.moments[:, 0, finals.width :] / rows
     shares = np.maximum(np.concatenate([1 - shares.sum(axis=1, keepdims=True), shares], axis=1), 1e-6)
@@ -23,18 +23,18 @@ def class_geometry(bench: Bench) -> tuple[Floats, Floats, Floats]:
     return shares, means, whiten(within, NO_SPREAD)[0]
 
 
-def lda(bench: Bench) -> Fit:
-    bench.finals.searcher.require_full_model()
-    shares, means, root = class_geometry(bench)
+def lda(cv: CrossValidation) -> FoldFits:
+    cv.finals.searcher.require_full_model()
+    shares, means, root = class_geometry(cv)
     whitened = root @ means
     intercepts = np.log(shares) - (whitened**2).sum(axis=1) / 2
-    scores = bench.basis[: len(shares)] @ np.concatenate([intercepts[:, None], flip(root) @ whitened], axis=1)
-    return bench.fit(flip(scores[:, :, 1:] - scores[:, :, :1]), bench.finals.space.offered, "shrinkage")
+    scores = cv.basis[: len(shares)] @ np.concatenate([intercepts[:, None], flip(root) @ whitened], axis=1)
+    return cv.fit(flip(scores[:, :, 1:] - scores[:, :, :1]), cv.finals.space.offered, "shrinkage")
 
 
-def discriminant_axes(bench: Bench) -> Floats:
+def discriminant_axes(cv: CrossValidation) -> Floats:
     """(width, axes): working coefficients of the whole table's canonical variates, strongest first."""
-    shares, means, root = (part[0] for part in class_geometry(bench))
-    axes = np.linalg.svd(root @ means * np.sqrt(shares), full_matrices=False)[0][:, : bench.outputs]
+    shares, means, root = (part[0] for part in class_geometry(cv))
+    axes = np.linalg.svd(root @ means * np.sqrt(shares), full_matrices=False)[0][:, : cv.outputs]
     axes *= np.where((axes.T @ root @ means)[:, -1] >= 0, 1.0, -1.0)
-    return bench.basis[0, :, 1:] @ root.T @ axes
+    return cv.basis[0, :, 1:] @ root.T @ axes

@@ -3,8 +3,8 @@
 import numpy as np
 
 from regreport.arrays import Bools, Floats
-from regreport.inference.points import sample_rows
-from regreport.resampling.samples import Samples
+from regreport.design.row_sample import sample_rows
+from regreport.sampling.samples import Samples
 
 REACH = 0.5  # of the target's range
 LIMIT_ROWS = 20_000

@@ -7,32 +7,32 @@ import numpy as np
 from msgspec.structs import replace as replace_record
 
 from regreport.arrays import Floats, Ints
-from regreport.losses.algebra import times
-from regreport.losses.likelihood import Loss
-from regreport.losses.penalties import Lasso, Penalty, Ridge
-from regreport.models.bench import Bench, Fit, per_output
+from regreport.models.cross_validation import CrossValidation, FoldFits, per_output
 from regreport.models.tuning import trace
+from regreport.solvers.algebra import times
+from regreport.solvers.likelihood import Loss
+from regreport.solvers.penalties import Lasso, Penalty, Ridge
 
 VALUES = 24
 VALUES_FOR_CLASSES = 14
 PLOTTED_PATHS = 20
 
 
-def ridge(bench: Bench) -> Fit:
-    rows, outputs = bench.samples.loss.rows, bench.outputs
-    top = 300.0 if bench.samples.table.responses else 10.0
-    values = np.geomspace(top, min(1e-4, 0.1 / rows[0]), _count(bench))
-    return _shrink(bench, Ridge, np.tile(values, (len(rows), 1)), _symmetric(outputs), _penalised(bench))
+def ridge(cv: CrossValidation) -> FoldFits:
+    rows, outputs = cv.samples.loss.rows, cv.outputs
+    top = 300.0 if cv.samples.table.responses else 10.0
+    values = np.geomspace(top, min(1e-4, 0.1 / rows[0]), _count(cv))
+    return _shrink(cv, Ridge, np.tile(values, (len(rows), 1)), _symmetric(outputs), _penalised(cv))
 
 
-def lasso(bench: Bench) -> Fit:
-    samples = bench.samples
+def lasso(cv: CrossValidation) -> FoldFits:
+    samples = cv.samples
     rows = samples.loss.rows
-    top = np.maximum(np.abs(bench.standard_moments[1]).max(axis=(1, 2)), 1e-9)  # all coefficients are zero
+    top = np.maximum(np.abs(cv.standard_moments[1]).max(axis=(1, 2)), 1e-9)  # all coefficients are zero
     bottom = 1e-2 if samples.loss.parameters >= rows[0] else min(1e-3, 0.1 / rows[0] ** 0.5)
-    values = top[:, None] * np.geomspace(1, bottom, _count(bench))
-    penalised = 1.0 - samples.space.parameters(samples.space.keep, bench.outputs)  # a kept term stays in
-    return _shrink(bench, Lasso, values, np.eye(bench.outputs), penalised)
+    values = top[:, None] * np.geomspace(1, bottom, _count(cv))
+    penalised = 1.0 - samples.space.parameters(samples.space.keep, cv.outputs)  # a kept term stays in
+    return _shrink(cv, Lasso, values, np.eye(cv.outputs), penalised)
 
 
 def shrinkage_path(
@@ -46,14 +46,16 @@ def shrinkage_path(
 
 
 def _shrink(
-    bench: Bench, penalty: Callable[[Floats], Penalty], values: Floats, mixing: Floats, penalised: Floats
-) -> Fit:
-    samples, finals = bench.samples, bench.finals
-    basis = per_output(bench.basis, mixing)
+    cv: CrossValidation,
+    penalty: Callable[[Floats], Penalty],
+    values: Floats,
+    mixing: Floats,
+    penalised: Floats,
+) -> FoldFits:
+    samples, finals = cv.samples, cv.finals
+    basis = per_output(cv.basis, mixing)
     loss = (
-        bench.standard_loss
-        if np.array_equal(mixing, np.eye(len(mixing)))
-        else samples.loss.transformed(basis)
+        cv.standard_loss if np.array_equal(mixing, np.eye(len(mixing))) else samples.loss.transformed(basis)
     )
     standard: list[Floats] = []
 
@@ -62,38 +64,38 @@ def _shrink(
             standard.append(beta[: len(finals)])
             yield times(basis, beta)
 
-    found = trace(bench, samples, bench.tests, working())
+    found = trace(cv, samples, cv.tests, working())
     which: Ints = np.arange(len(finals))
     beta = np.array(standard)[found.chosen, which]
     if finals.approximate:
         strength = (finals.loss.rows * values[which, found.chosen])[:, None] * penalised
         beta = finals.exact.transformed(basis[which]).minimise(which, penalty(strength), beta).beta
 
-    used = beta[0].reshape(bench.outputs, -1).any(axis=0)
+    used = beta[0].reshape(cv.outputs, -1).any(axis=0)
     inside = np.bincount(finals.space.owner[1:], used[1:], finals.space.terms) > 0
-    fit = bench.fit(times(basis[which], beta).reshape(len(which), bench.outputs, -1), inside, "shrinkage")
+    fit = cv.fit(times(basis[which], beta).reshape(len(which), cv.outputs, -1), inside, "shrinkage")
     scale = samples.table.responses[0].scale if samples.table.responses else 1.0
-    paths = _largest_paths(bench, mixing @ np.array(standard)[:, 0].reshape(len(standard), bench.outputs, -1))
+    paths = _largest_paths(cv, mixing @ np.array(standard)[:, 0].reshape(len(standard), cv.outputs, -1))
     return replace(fit, tuning=replace_record(found.record("penalty", values[0] * scale), paths=paths))
 
 
-def _largest_paths(bench: Bench, path: Floats) -> dict[str, list[float | None]]:
+def _largest_paths(cv: CrossValidation, path: Floats) -> dict[str, list[float | None]]:
     """`path` is (values, outputs, width)."""
-    table = bench.samples.table
+    table = cv.samples.table
     keys = table.design.keys[1 : table.plain_width]
-    prefixes = [f"{label}:" for label in table.data.summary.classes[1:]] if bench.outputs > 1 else [""]
+    prefixes = [f"{label}:" for label in table.data.summary.classes[1:]] if cv.outputs > 1 else [""]
     names = [prefix + key for prefix in prefixes for key in keys]
     slopes = path[:, :, 1:].reshape(len(path), -1)
     largest = np.argsort(-np.abs(slopes).mean(axis=0), kind="stable")[:PLOTTED_PATHS]
     return {names[index]: slopes[:, index].tolist() for index in largest}
 
 
-def _count(bench: Bench) -> int:
-    return VALUES if bench.samples.table.responses else VALUES_FOR_CLASSES
+def _count(cv: CrossValidation) -> int:
+    return VALUES if cv.samples.table.responses else VALUES_FOR_CLASSES
 
 
-def _penalised(bench: Bench) -> Floats:
-    return np.tile(np.arange(bench.samples.width) > 0, bench.outputs).astype(float)
+def _penalised(cv: CrossValidation) -> Floats:
+    return np.tile(np.arange(cv.samples.width) > 0, cv.outputs).astype(float)
 
 
 def _symmetric(outputs: int) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 
 from regreport.arrays import Floats
 from regreport.design.matrix import Product
-from regreport.losses.algebra import diagonal, flip
+from regreport.solvers.algebra import diagonal, flip
 
 
 def standardiser(moments: Floats, products: Sequence[Product]) -> Floats:

@@ -7,9 +7,9 @@ from typing import Literal
 import numpy as np
 
 from regreport.arrays import Floats, Ints
-from regreport.models.bench import Bench
-from regreport.records.comparison import Tuning
-from regreport.resampling.samples import Samples
+from regreport.models.cross_validation import CrossValidation
+from regreport.report.comparison import Tuning
+from regreport.sampling.samples import Samples
 
 PATIENCE = 4
 COSTLY_PATH = 5e5  # samples * parameters ** 2, past which a path stops once its error has turned
@@ -35,10 +35,10 @@ class Trace:
 
 
 def trace(
-    bench: Bench, samples: Samples, tests: Samples, path: Iterable[Floats], margin: float = 1e-9
+    cv: CrossValidation, samples: Samples, tests: Samples, path: Iterable[Floats], margin: float = 1e-9
 ) -> Trace:
     """`path` yields (samples, parameters) for each value. The simplest within `margin` of the best wins."""
-    folds, fold_rows = bench.folds, tests.loss.rows
+    folds, fold_rows = cv.folds, tests.loss.rows
     costly = len(samples) * samples.loss.parameters**2 > COSTLY_PATH or not samples.loss.least_squares
     fits, totals = [], []
     for beta in path:

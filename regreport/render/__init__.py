@@ -1,1 +1,1 @@
-"""From a Report to pages, documents and plots."""
+"""From a Results to pages, documents and plots."""

@@ -6,19 +6,19 @@ from collections.abc import Mapping, Sequence
 
 import msgspec
 
-from regreport.records.comparison import Candidate
-from regreport.records.model import Coefficient, Effect
-from regreport.records.plots import Panel
-from regreport.records.profile import ColumnProfile
-from regreport.records.selection import Search, Subset
-from regreport.report import Report
+from regreport.report.comparison import Candidate
+from regreport.report.model import Coefficient, Effect
+from regreport.report.plots import Panel
+from regreport.report.profile import ColumnProfile
+from regreport.report.results import Results
+from regreport.report.selection import Search, Subset
 from regreport.settings import Settings
 
 TEXT_WIDTH = 6.75  # inches, with a little slack for rounding
 LEAST_STABILITY = 1 / 3  # a term that resampling picks less often is not put into words on page one
 
 
-def firm_effects(report: Report) -> list[Effect]:
+def firm_effects(report: Results) -> list[Effect]:
     """The effects that a sentence may claim: the direction is clear, and the term is not a search's fluke."""
     return [
         effect
@@ -66,7 +66,7 @@ def by_outcome(coefficients: Mapping[str, Coefficient]) -> list[tuple[str | None
     return list(groups.items())
 
 
-def by_agreement(report: Report) -> tuple[list[str], list[str], list[str]]:
+def by_agreement(report: Results) -> tuple[list[str], list[str], list[str]]:
     """The terms that all searches chose, that some chose (most votes first), and that none chose."""
     votes = Counter(term for search in report.searches.values() for term in search.terms)
     ranked = sorted(report.terms, key=lambda term: (-votes[term], -report.stability.get(term, 0.0)))
@@ -77,7 +77,7 @@ def by_agreement(report: Report) -> tuple[list[str], list[str], list[str]]:
     )
 
 
-def best_few(report: Report, most: int) -> list[Subset | Search]:
+def best_few(report: Results, most: int) -> list[Subset | Search]:
     """By BIC. Where terms differ in width, a search can beat the closest fit of its size."""
     models: list[Subset | Search] = [*report.searches.values(), *report.best_by_size]
     distinct = {frozenset(model.terms): model for model in models if model.bic is not None}
@@ -110,7 +110,7 @@ def heaviest(loadings: Mapping[str, Sequence[float | None]], most: int) -> list[
     return sorted(first, key=lambda pair: -abs(pair[1]))[:most]
 
 
-def sampled(report: Report, plot: str) -> bool:
+def sampled(report: Results, plot: str) -> bool:
     """Whether a plot shows only some of the rows."""
     result = report.classification
     if result and (plane := {"boundary": result.boundary, "discriminant": result.discriminant}.get(plot)):
@@ -137,7 +137,7 @@ def plot_rows(names: Sequence[str], sizes: Mapping[str, tuple[float, float]]) ->
     return rows
 
 
-def command(report: Report) -> str:
+def command(report: Results) -> str:
     """The shell command that repeats the run."""
     settings = msgspec.structs.replace(report.settings, notes=None, title=None, author=None)
     words = ["regreport", "build", report.data.source]

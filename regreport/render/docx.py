@@ -17,9 +17,9 @@ from regreport.render.docx_body import TEXT_WIDTH, Body
 from regreport.render.docx_text import field, paragraph, run
 from regreport.render.environment import environment, explaining_faults
 from regreport.render.outline import Paragraph, outline, text_of
-from regreport.report import Report
+from regreport.render.text import printable
+from regreport.report.results import Results
 from regreport.settings import Presentation
-from regreport.text import printable
 
 STYLES = "word/styles.xml"
 LONGEST_PROPERTY = 255
@@ -31,7 +31,7 @@ CURRENT_WORD = (
 )
 
 
-def docx(report: Report, presentation: Presentation) -> bytes:
+def docx(report: Results, presentation: Presentation) -> bytes:
     blocks = outline(report, presentation)
     titles = (text_of(block.spans) for block in blocks if isinstance(block, Paragraph) and block.kind == "h1")
     title = next(titles, "")

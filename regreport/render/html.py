@@ -13,29 +13,29 @@ import msgspec
 from regreport.errors import RegreportError
 from regreport.render import arrange, plots, sections, tables
 from regreport.render.environment import environment, explaining_faults
-from regreport.report import Report
+from regreport.report.results import Results
 from regreport.settings import Presentation
 
 ImageSource = Callable[[str], str]  # a plot's name: its img's src
 
 
-def page(report: Report, presentation: Presentation) -> str:
+def page(report: Results, presentation: Presentation) -> str:
     return fill("page.html", report, presentation, _embedded(report, presentation), font=_embedded_font)
 
 
-def fragment(report: Report, presentation: Presentation) -> str:
+def fragment(report: Results, presentation: Presentation) -> str:
     """Its ids start with a digest of its content, so that several fragments can share a page."""
     digest = sha256(msgspec.json.encode([report, chosen(report, presentation)])).hexdigest()
     source = _embedded(report, presentation)
     return fill("fragment.html", report, presentation, source, prefix=f"regreport-{digest[:8]}-")
 
 
-def body(report: Report, presentation: Presentation, image_source: ImageSource) -> str:
+def body(report: Results, presentation: Presentation, image_source: ImageSource) -> str:
     """Semantic HTML with no style sheet."""
     return fill("body.html", report, presentation, image_source, sparklines=False, scale=1)
 
 
-def chosen(report: Report, presentation: Presentation) -> list[str]:
+def chosen(report: Results, presentation: Presentation) -> list[str]:
     """The sections to write, always in the report's own order."""
     sections.check(presentation.sections)
     absent = () if report.classification else ("classification",)
@@ -46,7 +46,7 @@ def chosen(report: Report, presentation: Presentation) -> list[str]:
 
 
 def fill(
-    template: str, report: Report, presentation: Presentation, image_source: ImageSource, **extra: Any
+    template: str, report: Results, presentation: Presentation, image_source: ImageSource, **extra: Any
 ) -> str:
     context = {
         "report": report,
@@ -68,7 +68,7 @@ def fill(
     return re.sub(r"\n\s+", "\n", text).strip() + "\n"
 
 
-def _embedded(report: Report, presentation: Presentation) -> ImageSource:
+def _embedded(report: Results, presentation: Presentation) -> ImageSource:
     return lambda name: _data_url("image/svg+xml", plots.image(report, name, presentation, "svg"))
 
 

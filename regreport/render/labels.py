@@ -5,8 +5,8 @@ from collections.abc import Container
 from datetime import date, timedelta
 from math import floor, log10
 
-from regreport.records.data import ColumnSpec
 from regreport.render.numbers import MINUS, SUPERSCRIPTS, about
+from regreport.report.data import ColumnSpec
 
 POWER = re.compile(r"(?:^|(?<=:))I\((.+?)\*\*(\d+)\)(?=$|:)")
 

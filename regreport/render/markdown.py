@@ -18,7 +18,7 @@ from regreport.render.outline import (
     stacked,
     text_of,
 )
-from regreport.report import Report
+from regreport.report.results import Results
 from regreport.settings import Presentation
 
 # Only some dialects allow a backslash before the "coded" characters, but all read an entity. GitHub finds
@@ -31,7 +31,7 @@ SPECIAL = re.compile(
 STARTS_A_BLOCK = re.compile(r"^(\d+(?=[.)](?:\s|$)))?(?(1)[.)]|[-+>=:!])")
 
 
-def markdown(report: Report, presentation: Presentation, image_folder: str) -> tuple[str, dict[str, bytes]]:
+def markdown(report: Results, presentation: Presentation, image_folder: str) -> tuple[str, dict[str, bytes]]:
     """The text, and each image by its file's name in `image_folder`."""
     blocks = list(stacked(outline(report, presentation)))
     text = "\n\n".join(filter(None, (_block(block, image_folder) for block in blocks)))

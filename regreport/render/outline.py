@@ -8,7 +8,7 @@ from typing import NamedTuple
 from lxml.html import HtmlElement, fragment_fromstring
 
 from regreport.render import html, plots
-from regreport.report import Report
+from regreport.report.results import Results
 from regreport.settings import Presentation
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
@@ -96,7 +96,7 @@ class PageBreak(NamedTuple):
 Block = Paragraph | Items | Table | Figure | SideBySide | PageBreak
 
 
-def outline(report: Report, presentation: Presentation) -> list[Block]:
+def outline(report: Results, presentation: Presentation) -> list[Block]:
     # `scale` tells the templates that the page has a fixed width, to which wide tables must shrink.
     body = html.body(report, presentation, lambda name: PLOT + name)
     return list(_Reader(report, presentation).inside(fragment_fromstring(body, create_parent="div")))
@@ -118,7 +118,7 @@ def text_of(spans: Iterable[Span]) -> str:
 
 
 class _Reader(NamedTuple):
-    report: Report
+    report: Results
     presentation: Presentation
 
     def inside(self, parent: HtmlElement) -> Iterator[Block]:

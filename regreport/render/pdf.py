@@ -13,7 +13,7 @@ from regreport.errors import RegreportError
 from regreport.render import fonts, html, plots
 from regreport.render.pdf_engine import engine, fetcher
 from regreport.render.picture import Picture
-from regreport.report import Report
+from regreport.report.results import Results
 from regreport.settings import Presentation
 
 OWN_SYMBOLS = re.compile("[χ\u2010-\u2026⁰⁴-⁻−→≈≤≥▲○●✓✗]")
@@ -28,7 +28,7 @@ class Layout:
 
 
 def pdf(
-    report: Report, presentation: Presentation, drawn: Callable[[], Mapping[str, bytes]] | None = None
+    report: Results, presentation: Presentation, drawn: Callable[[], Mapping[str, bytes]] | None = None
 ) -> bytes:
     """`drawn` waits for the plots, if another process is drawing them."""
     laid_out = layout(report, presentation)
@@ -37,14 +37,14 @@ def pdf(
     )
 
 
-def draw(report: Report, name: str, presentation: Presentation) -> bytes:
+def draw(report: Results, name: str, presentation: Presentation) -> bytes:
     """A plot as `write` takes it. This needs no WeasyPrint."""
     from regreport.render.plots.to_pdf import to_pdf
 
     return to_pdf(plots.drawing(report, name, presentation))
 
 
-def layout(report: Report, presentation: Presentation) -> Layout:
+def layout(report: Results, presentation: Presentation) -> Layout:
     with _typesetting():
         # Trying page one alone costs a tenth of the whole, so it is skipped where it will most likely fit.
         if not _crowded(report, presentation) and _page_one_fits(
@@ -63,7 +63,9 @@ def write(laid_out: Layout, images: Mapping[str, bytes]) -> bytes:
         return laid_out.document.write_pdf()
 
 
-def _paginate(report: Report, presentation: Presentation, scale: float, only_summary: bool = False) -> Layout:
+def _paginate(
+    report: Results, presentation: Presentation, scale: float, only_summary: bool = False
+) -> Layout:
     sizes = plots.sizes(report)
     pictures: dict[str, Picture] = {}
 
@@ -84,7 +86,7 @@ def _paginate(report: Report, presentation: Presentation, scale: float, only_sum
     return Layout(document, pictures)
 
 
-def _crowded(report: Report, presentation: Presentation) -> bool:
+def _crowded(report: Results, presentation: Presentation) -> bool:
     if "summary" not in html.chosen(report, presentation):
         return False
     summary = html.fill("body.html", report, presentation, str, only_summary=True)

@@ -3,12 +3,12 @@
 import numpy as np
 
 from regreport.arrays import Bools, Floats, Ints
-from regreport.losses.likelihood import Likelihood, Loss
-from regreport.losses.penalties import Subset
-from regreport.losses.quadratic import Quadratic
 from regreport.search.quadratic_scorer import QuadraticScorer
 from regreport.search.rules import Moves, Rule
 from regreport.search.space import Space
+from regreport.solvers.likelihood import Likelihood, Loss
+from regreport.solvers.penalties import Subset
+from regreport.solvers.quadratic import Quadratic
 
 SHORTLIST = 2
 HOPELESS = 5.0  # a move whose estimated score is above this is not worth a fit
@@ -48,10 +48,10 @@ class LikelihoodScorer:
     """
 
     def __init__(
-        self, loss: Likelihood, geometry: Quadratic, space: Space, inside: Bools, whole_table_first: bool
+        self, loss: Likelihood, gram: Quadratic, space: Space, inside: Bools, whole_table_first: bool
     ) -> None:
         self.loss, self.space = loss, space
-        self._ranks = QuadraticScorer(geometry, space, inside)  # the information is singular under separation
+        self._ranks = QuadraticScorer(gram, space, inside)  # the information is singular under separation
         self.inside = self._ranks.inside
         self.deviance, self._beta = fit_subsets(loss, space, np.arange(len(self.inside)), self.inside)
         work = loss.weights.shape[1] * loss.parameters**2 * space.terms**2

@@ -11,12 +11,12 @@ from functools import cached_property
 import numpy as np
 
 from regreport.arrays import Bools, Floats
-from regreport.losses.algebra import times
-from regreport.losses.likelihood import SATURATED, Likelihood, Loss
-from regreport.losses.penalties import Subset
-from regreport.losses.quadratic import Quadratic
 from regreport.search.likelihood_scorer import COSTLY_FIT, fit_cost, fit_subsets
 from regreport.search.space import Space
+from regreport.solvers.algebra import times
+from regreport.solvers.likelihood import SATURATED, Likelihood, Loss
+from regreport.solvers.penalties import Subset
+from regreport.solvers.quadratic import Quadratic
 
 BATCH = 128
 SLACK = 1e-7

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from regreport.arrays import Bools, Floats, Ints
-from regreport.losses.algebra import diagonal, explained, flip, times, true_first
-from regreport.losses.quadratic import PERFECT_FIT, Quadratic
 from regreport.search.rules import Moves, Rule
 from regreport.search.space import Space
 from regreport.search.sweep import SweptStack
+from regreport.solvers.algebra import diagonal, explained, flip, times, true_first
+from regreport.solvers.quadratic import PERFECT_FIT, Quadratic
 
 DEPENDS = 1e-8  # squared weight above which an aliased column depends on a term
 

@@ -8,8 +8,6 @@ import numpy as np
 
 from regreport.arrays import Bools, Floats
 from regreport.errors import CannotRun
-from regreport.losses.likelihood import Likelihood, Loss
-from regreport.losses.quadratic import Quadratic
 from regreport.search import subsets
 from regreport.search.likelihood_scorer import LikelihoodScorer, fit_subsets
 from regreport.search.likelihood_subsets import SubsetTree
@@ -18,6 +16,8 @@ from regreport.search.rules import ByCriterion, ByPValue, Rule, penalty
 from regreport.search.space import Space
 from regreport.search.stepwise import Scorer, Taken, stepwise
 from regreport.settings import Settings
+from regreport.solvers.likelihood import Likelihood, Loss
+from regreport.solvers.quadratic import Quadratic
 
 DIRECTIONS = ("backward", "forward", "bidirectional")
 STEPWISE = tuple(f"{direction}_{rule}" for direction in DIRECTIONS for rule in ("p", "aic", "bic"))
@@ -39,7 +39,7 @@ class Selection(NamedTuple):
 @dataclass
 class Searcher:
     loss: Loss
-    geometry: Quadratic  # the columns' plain cross-products, which decide ranks
+    gram: Quadratic  # the columns' plain cross-products, which decide ranks
     space: Space
     settings: Settings
     whole_table_first: bool = True  # sample 0 is the whole table, and deserves the larger budgets
@@ -50,9 +50,7 @@ class Searcher:
 
     def scorer(self, inside: Bools, space: Space | None = None) -> Scorer:
         if isinstance(self.loss, Likelihood):
-            return LikelihoodScorer(
-                self.loss, self.geometry, space or self.space, inside, self.whole_table_first
-            )
+            return LikelihoodScorer(self.loss, self.gram, space or self.space, inside, self.whole_table_first)
         if space is None and inside.all():
             return self._full.copy()
         return QuadraticScorer(self.loss, space or self.space, inside)
@@ -60,7 +58,7 @@ class Searcher:
     @cached_property
     def _full(self) -> QuadraticScorer:
         """Every backward search starts here. For a likelihood it only knows ranks."""
-        loss = self.geometry if isinstance(self.loss, Likelihood) else self.loss
+        loss = self.gram if isinstance(self.loss, Likelihood) else self.loss
         return QuadraticScorer(loss, self.space, self.space.offered)
 
     def run(self, name: str) -> Selection:

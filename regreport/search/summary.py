@@ -4,13 +4,13 @@ import numpy as np
 
 from regreport.arrays import Bools, Floats
 from regreport.errors import CannotRun
-from regreport.losses.likelihood import Likelihood
-from regreport.records.selection import Search, Step, Subset
+from regreport.report.selection import Search, Step, Subset
 from regreport.search import subsets
 from regreport.search.likelihood_scorer import fit_cost, fit_subsets
 from regreport.search.rules import misfit, penalty
 from regreport.search.searcher import Searcher
 from regreport.search.stepwise import Taken
+from regreport.solvers.likelihood import Likelihood
 
 MAX_SIZES = 60
 MAX_TERMS_FOR_SIZES = 300
@@ -67,7 +67,7 @@ def best_by_size(searcher: Searcher, names: list[str], variance: float) -> tuple
 def measure_models(searcher: Searcher, models: Bools) -> tuple[Floats, Floats]:
     """Each model's deviance and rank on the whole table."""
     loss, space = searcher.loss, searcher.space
-    whole = searcher.geometry if isinstance(loss, Likelihood) else loss
+    whole = searcher.gram if isinstance(loss, Likelihood) else loss
     deviance, rank = np.array([whole.measure(0, columns) for columns in space.columns(models)]).T
     if isinstance(loss, Likelihood):
         first = np.zeros(len(models), dtype=np.int64)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from regreport.arrays import Bools, Floats, Ints
-from regreport.losses.algebra import flip, true_first, whiten
+from regreport.solvers.algebra import flip, true_first, whiten
 
 WAITING = 64
 

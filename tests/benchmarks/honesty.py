@@ -10,11 +10,11 @@ from functools import partial
 import numpy as np
 
 import regreport
-from regreport.data.prepare import prepare
 from regreport.design.encode import main_effects
 from regreport.design.plan import make_plan
-from regreport.resampling.compare import compare
+from regreport.prepare.pipeline import prepare
 from regreport.settings import Settings
+from regreport.validation.compare import compare
 from tests.workbench import example, normal_table
 
 FRESH_ROWS = 4000

@@ -24,7 +24,7 @@ import psutil
 from threadpoolctl import threadpool_limits
 
 import regreport
-from regreport.resampling.stability import repeat
+from regreport.validation.stability import repeat
 from tests.benchmarks import subsets, tables
 from tests.workbench import bench_for
 

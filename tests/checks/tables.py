@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from regreport.checks import run_checks
-from regreport.data.dataset import Column, Dataset
+from regreport.design.dataset import Column, Dataset
 from regreport.design.encode import encode, main_effects
 from regreport.design.terms import Part, Term
 from regreport.inference.fitted import fit
-from regreport.records.data import ColumnSpec, Data
+from regreport.report.data import ColumnSpec, Data
 
 
 def column(name, values):

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from regreport.checks import run_checks
+from regreport.describe.profile import profile
 from regreport.errors import CannotRun
-from regreport.profile import profile
 from regreport.render.environment import environment
 from regreport.settings import Presentation, Settings
 from tests.checks.scenarios import PLANTED

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from regreport.checks.bins import largest
-from regreport.checks.distribution import distribution
+from regreport.describe.bins import largest
+from regreport.describe.distribution import distribution
 
 KINDS = {
     "normal": lambda rng, n: rng.normal(size=n),

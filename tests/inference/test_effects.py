@@ -4,7 +4,7 @@ import statsmodels.api as sm
 from scipy import stats
 
 import regreport
-from regreport.inference.scores import auc
+from regreport.validation.scores import auc
 from tests.workbench import example, normal_table
 
 

@@ -3,13 +3,13 @@ import pytest
 
 import regreport
 from regreport.inference.equation import through_link
-from regreport.losses.algebra import times
-from regreport.losses.penalties import Lasso, Ridge
 from regreport.models.catalogue import catalogue
 from regreport.models.components import pls_directions, principal_directions
 from regreport.models.descent import gradient_descent
 from regreport.models.discriminant import discriminant_axes, lda
 from regreport.models.shrinkage import shrinkage_path
+from regreport.solvers.algebra import times
+from regreport.solvers.penalties import Lasso, Ridge
 from tests.workbench import R, bench_for, estimates, example, normal_table, raw
 
 

@@ -1,9 +1,9 @@
 import pytest
 from hypothesis import given, settings, strategies
 
-from regreport.records.data import ColumnSpec
 from regreport.render.labels import reading, shorten, term
 from regreport.render.numbers import about, count, fixed, num, percent, pvalue, ratio
+from regreport.report.data import ColumnSpec
 from tests.pages import read_number
 
 

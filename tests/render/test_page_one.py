@@ -4,8 +4,8 @@ import re
 
 from msgspec.structs import replace
 
-from regreport.records.findings import Finding
-from regreport.records.model import Effect
+from regreport.report.findings import Finding
+from regreport.report.model import Effect
 from tests.commands import example
 from tests.pages import page_one, parsed, words
 

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from pypdf import PdfReader
 
 from regreport.errors import NoPdfEngine, RegreportError
-from regreport.records.findings import Finding
 from regreport.render import html, pdf
+from regreport.report.findings import Finding
 from regreport.settings import Presentation
 from tests.commands import example
 from tests.pages import HOSTILE, hostile_report

@@ -10,9 +10,9 @@ from markupsafe import Markup
 from msgspec.structs import replace
 
 import regreport
-from regreport.records.checks import Check
-from regreport.records.findings import Finding
-from regreport.review.show import show
+from regreport.changes.show import show
+from regreport.report.checks import Check
+from regreport.report.findings import Finding
 from tests.commands import example, run
 
 

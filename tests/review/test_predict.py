@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 import regreport
 from regreport.errors import RegreportError
-from regreport.review.predict import predict
+from regreport.predict.score import predict
 from tests.commands import CARS, EXAMPLES, example, run
 
 # new <- data.frame(wt = c(2.5, 3.4, 6), hp = c(100, 180, 40), cyl = factor(c(4, 8, 6)))

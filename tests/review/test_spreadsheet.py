@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from regreport.review import spreadsheet
+from regreport.predict import spreadsheet
 
 
 def written(frame):

@@ -1,4 +1,4 @@
-"""A report's plots, drawn from the Report alone.
+"""A report's plots, drawn from the Results alone.
 
 Each plot is a function that lays marks out on a `Sheet`. A sheet becomes a PNG or an SVG directly, or a
 Figure with ordinary Axes for a user. Building Axes, ticks and Text objects is most of what matplotlib costs,
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal
 
 from regreport.errors import RegreportError
 from regreport.render.plots.catalogue import DRAWN_BY, sizes
-from regreport.report import Report
+from regreport.report.results import Results
 from regreport.settings import Presentation
 
 if TYPE_CHECKING:
@@ -21,14 +21,14 @@ if TYPE_CHECKING:
 __all__ = ["figure", "image", "sizes"]
 
 
-def figure(report: Report, name: str, presentation: Presentation) -> "Figure":
+def figure(report: Results, name: str, presentation: Presentation) -> "Figure":
     """The plot as a Figure that pyplot does not know of, styled without rcParams."""
     from regreport.render.plots.to_figure import to_figure
 
     return to_figure(drawing(report, name, presentation))
 
 
-def image(report: Report, name: str, presentation: Presentation, form: Literal["svg", "png"]) -> bytes:
+def image(report: Results, name: str, presentation: Presentation, form: Literal["svg", "png"]) -> bytes:
     """The plot as a file that needs no font. The same report gives the same bytes."""
     if form == "svg":
         from regreport.render.plots.to_svg import to_svg
@@ -39,7 +39,7 @@ def image(report: Report, name: str, presentation: Presentation, form: Literal["
     return to_png(drawing(report, name, presentation))
 
 
-def drawing(report: Report, name: str, presentation: Presentation) -> "Sheet":
+def drawing(report: Results, name: str, presentation: Presentation) -> "Sheet":
     from regreport.render.plots.sheet import Sheet
     from regreport.render.plots.words import words_of
 

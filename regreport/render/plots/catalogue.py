@@ -2,11 +2,11 @@
 
 from math import ceil, inf
 
-from regreport.records.comparison import Descent, Tuning
-from regreport.records.model import Coefficient, Effect
-from regreport.records.plots import Panel
-from regreport.records.profile import ColumnProfile
-from regreport.report import Report
+from regreport.report.comparison import Descent, Tuning
+from regreport.report.model import Coefficient, Effect
+from regreport.report.plots import Panel
+from regreport.report.profile import ColumnProfile
+from regreport.report.results import Results
 
 Size = tuple[float, float]
 
@@ -29,7 +29,7 @@ MODULES = {
 DRAWN_BY = {name: module for module, names in MODULES.items() for name in names.split()}
 
 
-def sizes(report: Report) -> dict[str, Size]:
+def sizes(report: Results) -> dict[str, Size]:
     """The plots that this report has, each with its width and height in inches."""
     groups = (_model_plots, _data_plots, _check_plots, _comparison_plots, _class_plots)
     return {
@@ -37,7 +37,7 @@ def sizes(report: Report) -> dict[str, Size]:
     }
 
 
-def _model_plots(report: Report) -> dict[str, Size | None]:
+def _model_plots(report: Results) -> dict[str, Size | None]:
     model = report.explained
     effects, rows = len(main_effects(report)), len(coefficient_labels(report))
     heading = 0.2 if report.data.family == "multinomial" else 0.0
@@ -53,7 +53,7 @@ def _model_plots(report: Report) -> dict[str, Size | None]:
     }
 
 
-def _data_plots(report: Report) -> dict[str, Size | None]:
+def _data_plots(report: Results) -> dict[str, Size | None]:
     correlated = len(report.profile.correlation_names)
     height = 1.7 if correlated <= 5 else 2.2 if correlated <= 10 else 2.7
     return {
@@ -63,14 +63,14 @@ def _data_plots(report: Report) -> dict[str, Size | None]:
     }
 
 
-def _check_plots(report: Report) -> dict[str, Size | None]:
+def _check_plots(report: Results) -> dict[str, Size | None]:
     plots: dict[str, Size | None] = {name: STANDARD for name in check_panels(report) if name in DRAWN_BY}
     plots["residuals_predictors"] = _grid_size(len(residual_panels(report)), 1.05)
     plots["vif"] = STANDARD if inflation(report) else None
     return plots
 
 
-def _comparison_plots(report: Report) -> dict[str, Size | None]:
+def _comparison_plots(report: Results) -> dict[str, Size | None]:
     tuned = tunings(report)
     components = tunings(report, "components").values()
     present = {
@@ -88,7 +88,7 @@ def _comparison_plots(report: Report) -> dict[str, Size | None]:
     return plots | {name: (HALF, 1.8) for name, there in present.items() if there}
 
 
-def _class_plots(report: Report) -> dict[str, Size | None]:
+def _class_plots(report: Results) -> dict[str, Size | None]:
     if report.classification is None:
         return {}
     plots: dict[str, Size | None] = {"roc": (HALF, 2.2)}
@@ -110,7 +110,7 @@ def _grid_size(panels: int, row_height: float) -> Size | None:
     return FULL, rows * row_height + (0.4 if across <= 3 else 0.2 if rows == 1 else 0.05)
 
 
-def main_effects(report: Report) -> list[Effect]:
+def main_effects(report: Results) -> list[Effect]:
     """The main effects, in the report's order; with several classes, those of one class together."""
     if report.signal == "none":
         return []
@@ -119,7 +119,7 @@ def main_effects(report: Report) -> list[Effect]:
     return sorted(known, key=lambda effect: outcomes.index(effect.outcome))
 
 
-def main_coefficients(report: Report) -> list[Coefficient]:
+def main_coefficients(report: Results) -> list[Coefficient]:
     """Largest first, for the classes that have the largest."""
     known = [c for c in report.explained.coefficients.values() if c.term and c.standardized is not None]
     known.sort(key=lambda coefficient: -abs(coefficient.standardized or 0))
@@ -127,32 +127,32 @@ def main_coefficients(report: Report) -> list[Coefficient]:
     return [coefficient for coefficient in known if coefficient.outcome in outcomes]
 
 
-def coefficient_labels(report: Report) -> list[str]:
+def coefficient_labels(report: Results) -> list[str]:
     return list(dict.fromkeys(coefficient.label for coefficient in main_coefficients(report)))[:MOST_ROWS]
 
 
-def main_columns(report: Report) -> list[ColumnProfile]:
+def main_columns(report: Results) -> list[ColumnProfile]:
     """The columns most related to the target, strongest first."""
     drawable = [column for column in report.profile.columns if column.panel]
     return sorted(drawable, key=lambda column: -(column.r2 or 0))[:MOST_PANELS]
 
 
-def check_panels(report: Report) -> dict[str, Panel]:
+def check_panels(report: Results) -> dict[str, Panel]:
     return {name: panel for check in report.checks.values() for name, panel in check.plots.items()}
 
 
-def residual_panels(report: Report) -> list[Panel]:
+def residual_panels(report: Results) -> list[Panel]:
     return report.checks["linearity"].panels[:MOST_PANELS] if "linearity" in report.checks else []
 
 
-def inflation(report: Report) -> dict[str, float]:
+def inflation(report: Results) -> dict[str, float]:
     """The terms with the most inflated variance, worst first. One term alone has nothing to show."""
     check = report.checks.get("multicollinearity")
     known = {term: value for term, value in check.vif_per_df.items() if value} if check else {}
     return dict(sorted(known.items(), key=lambda item: -item[1])[:12]) if len(known) > 1 else {}
 
 
-def candidate_rows(report: Report) -> list[list[str]]:
+def candidate_rows(report: Results) -> list[list[str]]:
     """Lowest held-out error first. Searches that agreed in every fold share a row, the recommended first."""
     rows: dict[object, list[str]] = {}
     for name in sorted(report.candidates, key=lambda name: name != report.recommended):
@@ -162,19 +162,19 @@ def candidate_rows(report: Report) -> list[list[str]]:
     return sorted(rows.values(), key=lambda names: held_out_error(report, names[0]))
 
 
-def error_measure(report: Report) -> str:
+def error_measure(report: Results) -> str:
     return "log_loss" if report.data.classes else "rmse"
 
 
-def held_out_error(report: Report, name: str) -> float:
+def held_out_error(report: Results, name: str) -> float:
     error = report.candidates[name].cv.get(error_measure(report))
     return inf if error is None else error
 
 
-def tunings(report: Report, parameter: str | None = None) -> dict[str, Tuning]:
+def tunings(report: Results, parameter: str | None = None) -> dict[str, Tuning]:
     found = {name: c.tuning for name, c in report.candidates.items() if c.tuning and len(c.tuning.values) > 1}
     return {name: tuning for name, tuning in found.items() if parameter in (None, tuning.parameter)}
 
 
-def gradient_descent(report: Report) -> Descent | None:
+def gradient_descent(report: Results) -> Descent | None:
     return next((c.descent for c in report.candidates.values() if c.descent and c.descent.steps), None)

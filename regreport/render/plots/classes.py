@@ -3,8 +3,6 @@
 import numpy as np
 from contourpy import contour_generator
 
-from regreport.records.classification import Classification, Map
-from regreport.records.plots import Panel
 from regreport.render import numbers
 from regreport.render.plots import marks
 from regreport.render.plots.axis import floats, shares, span
@@ -15,15 +13,17 @@ from regreport.render.plots.sheet import Chart, Sheet
 from regreport.render.plots.style import ACCENT, INK, MUTED, OKABE_ITO, PALE, SECOND, class_colour, tint
 from regreport.render.plots.tags import tag
 from regreport.render.plots.words import Words
-from regreport.report import Report
+from regreport.report.classification import Classification, Map
+from regreport.report.plots import Panel
+from regreport.report.results import Results
 
 
-def _results(report: Report) -> Classification:
+def _results(report: Results) -> Classification:
     assert report.classification is not None
     return report.classification
 
 
-def roc(sheet: Sheet, report: Report, say: Words) -> None:
+def roc(sheet: Sheet, report: Results, say: Words) -> None:
     results, classes = _results(report), report.data.classes
     if len(classes) == 2:
         on = chart(sheet, shares(say("false_alarm_rate")), shares(say("recall")))
@@ -46,7 +46,7 @@ def roc(sheet: Sheet, report: Report, say: Words) -> None:
         marks.curve(on, result.roc, class_colour(classes.index(name)))
 
 
-def precision_recall(sheet: Sheet, report: Report, say: Words) -> None:
+def precision_recall(sheet: Sheet, report: Results, say: Words) -> None:
     results = _results(report)
     on = chart(sheet, shares(say("recall")), shares(say("precision")))
     (cleared, false_alarms), (missed, found) = results.confusion
@@ -68,15 +68,15 @@ def _operating_point(
     tag(sheet, on, say("threshold_in_use", value=numbers.percent(results.threshold)), x, y, SECOND)
 
 
-def calibration(sheet: Sheet, report: Report, say: Words) -> None:
+def calibration(sheet: Sheet, report: Results, say: Words) -> None:
     _calibration(sheet, _results(report).calibration, report, say)
 
 
-def check_calibration(sheet: Sheet, report: Report, say: Words) -> None:
+def check_calibration(sheet: Sheet, report: Results, say: Words) -> None:
     _calibration(sheet, check_panels(report)["check_calibration"], report, say)
 
 
-def _calibration(sheet: Sheet, panel: Panel, report: Report, say: Words) -> None:
+def _calibration(sheet: Sheet, panel: Panel, report: Results, say: Words) -> None:
     title = say("predicted_chance_any")
     if report.data.family == "logistic":
         title = say("predicted_chance", outcome=say.outcome(report.data))
@@ -90,7 +90,7 @@ def _calibration(sheet: Sheet, panel: Panel, report: Report, say: Words) -> None
     on.dots(panel.x, panel.y, size=3.8)
 
 
-def tradeoff(sheet: Sheet, report: Report, say: Words) -> None:
+def tradeoff(sheet: Sheet, report: Results, say: Words) -> None:
     results = _results(report)
     errors = results.tradeoff
     assert errors is not None
@@ -108,7 +108,7 @@ def tradeoff(sheet: Sheet, report: Report, say: Words) -> None:
         tag(sheet, on, say(name), at[every], rates[every], colour)
 
 
-def boundary(sheet: Sheet, report: Report, say: Words) -> None:
+def boundary(sheet: Sheet, report: Results, say: Words) -> None:
     """Each class's region is where the model would name it, at the threshold in use."""
     results = _results(report)
     plane = results.boundary
@@ -137,7 +137,7 @@ def _joined(pieces: list) -> tuple[np.ndarray, np.ndarray]:
     return points[:, 0], points[:, 1]
 
 
-def discriminant(sheet: Sheet, report: Report, say: Words) -> None:
+def discriminant(sheet: Sheet, report: Results, say: Words) -> None:
     plane = _results(report).discriminant
     assert plane is not None
     x, y = (
@@ -156,7 +156,7 @@ def _rows_by_class(on: Chart, plane: Map) -> None:
         on.dots(floats(plane.x)[own], floats(plane.y)[own], class_colour(position), round(size, 1), 0.7)
 
 
-def _class_entries(report: Report, say: Words, texts: dict[str, str] | None = None) -> list[Entry]:
+def _class_entries(report: Results, say: Words, texts: dict[str, str] | None = None) -> list[Entry]:
     classes = report.data.classes
     entries = [
         Entry(texts.get(name, name) if texts else name, "line" if texts else "dots", colour)

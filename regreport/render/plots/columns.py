@@ -11,13 +11,13 @@ from regreport.render.plots.lettering import shorten
 from regreport.render.plots.sheet import CENTRE, RIGHT, Box, Chart, Label, Sheet
 from regreport.render.plots.style import ACCENT, INK, SECOND, TINY, WHITE, class_colour, tint
 from regreport.render.plots.words import Words
-from regreport.report import Report
+from regreport.report.results import Results
 
 MOST_BARS, MOST_CORRELATED = 12, 20
 SHADES = 10
 
 
-def target(sheet: Sheet, report: Report, say: Words) -> None:
+def target(sheet: Sheet, report: Results, say: Words) -> None:
     column = report.profile.target
     if report.data.classes:
         _class_counts(sheet, report, say)
@@ -29,7 +29,7 @@ def target(sheet: Sheet, report: Report, say: Words) -> None:
     marks.bars(on, edges[:-1] + gap, 0, edges[1:] - gap, column.counts)
 
 
-def _class_counts(sheet: Sheet, report: Report, say: Words) -> None:
+def _class_counts(sheet: Sheet, report: Results, say: Words) -> None:
     names, counts = report.data.classes, report.data.class_counts
     if len(names) > MOST_BARS:
         kept = MOST_BARS - 1
@@ -44,7 +44,7 @@ def _class_counts(sheet: Sheet, report: Report, say: Words) -> None:
         sheet.labels.append(Label(numbers.count(count), across + 3, up))
 
 
-def columns(sheet: Sheet, report: Report, say: Words) -> None:
+def columns(sheet: Sheet, report: Results, say: Words) -> None:
     shown = main_columns(report)
     panels = [column.panel for column in shown if column.panel]
     heights = [marks.ys_of(panel) for panel in panels]
@@ -59,7 +59,7 @@ def columns(sheet: Sheet, report: Report, say: Words) -> None:
         marks.contents(on, panel)
 
 
-def correlations(sheet: Sheet, report: Report, say: Words) -> None:
+def correlations(sheet: Sheet, report: Results, say: Words) -> None:
     """The lower triangle, named along its diagonal so that no label stands on end."""
     names = report.profile.correlation_names
     kept = [*range(min(len(names), MOST_CORRELATED) - 1), len(names) - 1]  # the last is the target

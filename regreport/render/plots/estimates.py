@@ -4,7 +4,6 @@ from math import floor, log10
 
 import numpy as np
 
-from regreport.records.model import Effect
 from regreport.render import labels, numbers
 from regreport.render.plots.axis import levels, span
 from regreport.render.plots.catalogue import coefficient_labels, main_coefficients, main_effects
@@ -14,13 +13,14 @@ from regreport.render.plots.marks import intervals, row_guides, rule
 from regreport.render.plots.sheet import CENTRE, RIGHT, Box, Label, Sheet
 from regreport.render.plots.style import ACCENT, INK, MUTED, SMALL, class_colour
 from regreport.render.plots.words import Words
-from regreport.report import Report
+from regreport.report.model import Effect
+from regreport.report.results import Results
 
 ROW_TEXT = 8.5
 GAP = 9.0
 
 
-def effects(sheet: Sheet, report: Report, say: Words) -> None:
+def effects(sheet: Sheet, report: Results, say: Words) -> None:
     """A table with a chart in its middle: the column, what changes, and what goes with that."""
     shown, data = main_effects(report), report.data
     several = data.family == "multinomial"
@@ -64,13 +64,13 @@ def effects(sheet: Sheet, report: Report, say: Words) -> None:
         ]
 
 
-def _change(effect: Effect, report: Report, say: Words, room: float) -> str:
+def _change(effect: Effect, report: Results, say: Words, room: float) -> str:
     spec = report.data.specs[effect.column]
     start, end = (shorten(labels.reading(v, spec), room * 0.58, ROW_TEXT) for v in (effect.start, effect.end))
     return say("effect_from_to", start=start, end=end)
 
 
-def _figure(value: float | None, effect: Effect, report: Report) -> str:
+def _figure(value: float | None, effect: Effect, report: Results) -> str:
     """An estimate and its interval are rounded alike: to three digits of the largest of them."""
     largest = max(abs(part or 0) for part in (effect.estimate, effect.low, effect.high))
     decimals = 2 - floor(log10(largest or 1))
@@ -81,18 +81,18 @@ def _figure(value: float | None, effect: Effect, report: Report) -> str:
     return text + "%" * (effect.unit == "percent")
 
 
-def _signed(value: float | None, effect: Effect, report: Report) -> str:
+def _signed(value: float | None, effect: Effect, report: Results) -> str:
     return "+" * ((value or 0) > 0) + _figure(value, effect, report)
 
 
-def _interval(effect: Effect, report: Report, say: Words) -> str:
+def _interval(effect: Effect, report: Results, say: Words) -> str:
     if effect.low is None or effect.high is None:
         return ""
     low, high = (_figure(value, effect, report) for value in (effect.low, effect.high))
     return say("effect_interval", low=low, high=high)
 
 
-def _effects_title(first: Effect, report: Report, say: Words) -> str:
+def _effects_title(first: Effect, report: Results, say: Words) -> str:
     data = report.data
     if data.family == "multinomial":
         return say("effects_classes", target=data.target)
@@ -101,7 +101,7 @@ def _effects_title(first: Effect, report: Report, say: Words) -> str:
     return say(f"effects_{first.unit}", target=data.target)
 
 
-def coefficients(sheet: Sheet, report: Report, say: Words) -> None:
+def coefficients(sheet: Sheet, report: Results, say: Words) -> None:
     """With several classes, one chart for each on a shared scale."""
     rows, data = coefficient_labels(report), report.data
     shown = [coefficient for coefficient in main_coefficients(report) if coefficient.label in rows]

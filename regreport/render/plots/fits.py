@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from regreport.records.plots import Panel
 from regreport.render.plots import marks
 from regreport.render.plots.axis import Axis, shares, span
 from regreport.render.plots.catalogue import MOST_PANELS
@@ -13,12 +12,13 @@ from regreport.render.plots.sheet import Sheet
 from regreport.render.plots.style import ACCENT, TINY, class_colour, tint
 from regreport.render.plots.tags import tag
 from regreport.render.plots.words import Words
-from regreport.report import Report
+from regreport.report.plots import Panel
+from regreport.report.results import Results
 
 WIDE_BAND, NARROW_BAND = 0.1, 0.25
 
 
-def line(sheet: Sheet, report: Report, say: Words) -> None:
+def line(sheet: Sheet, report: Results, say: Words) -> None:
     data, model = report.data, report.explained
     panel = model.line or Panel()
     outer = model.line_prediction.curve if model.line_prediction else None
@@ -46,7 +46,7 @@ def _log_axis(say: Words, name: str, *values: Any) -> Axis:
     return span(*values, title=say("on_log_scale", name=name), style="log")
 
 
-def observed(sheet: Sheet, report: Report, say: Words) -> None:
+def observed(sheet: Sheet, report: Results, say: Words) -> None:
     panel, target = report.explained.observed or Panel(), report.data.target
     x = span(marks.xs_of(panel), title=say("predicted", target=target))
     y = span(marks.ys_of(panel), marks.xs_of(panel), title=say("observed", target=target))
@@ -58,7 +58,7 @@ def observed(sheet: Sheet, report: Report, say: Words) -> None:
     marks.flag(sheet, on, panel)
 
 
-def effect_panels(sheet: Sheet, report: Report, say: Words) -> None:
+def effect_panels(sheet: Sheet, report: Results, say: Words) -> None:
     data, model = report.data, report.explained
     panels = model.effect_panels[:MOST_PANELS]
     heights = [marks.ys_of(panel) for panel in panels]

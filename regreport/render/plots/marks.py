@@ -1,15 +1,15 @@
-"""The marks that many plots share, drawn from the Report's records."""
+"""The marks that many plots share, drawn from the Results's records."""
 
 from typing import Any
 
 import numpy as np
 
-from regreport.records.data import Data
-from regreport.records.plots import Curve, Panel
 from regreport.render.plots.axis import Axis, Style, floats, levels, span
 from regreport.render.plots.sheet import Chart, Layer, Sheet, outlines
 from regreport.render.plots.style import ACCENT, DASHED, GRID, MUTED, SECOND, TINY, WHITE
 from regreport.render.plots.tags import tag
+from regreport.report.data import Data
+from regreport.report.plots import Curve, Panel
 
 MOST_NAMED_LEVELS = 5  # past this many, a small panel sorts its levels by value
 

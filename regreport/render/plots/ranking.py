@@ -11,16 +11,16 @@ from regreport.render.plots.lettering import shorten
 from regreport.render.plots.sheet import RIGHT, Chart, Label, Sheet
 from regreport.render.plots.style import ACCENT, INK, MUTED, SECOND, SMALL
 from regreport.render.plots.words import Words
-from regreport.report import Report
+from regreport.report.results import Results
 
 FAR_WORSE = 1.6  # times the error of guessing: past this, a candidate would squash the others together
 
 
-def error_title(report: Report, say: Words) -> str:
+def error_title(report: Results, say: Words) -> str:
     return say("error_classes") if report.data.classes else say("error_linear", target=report.data.target)
 
 
-def lowest_by_size(report: Report, criterion: str) -> dict[int, float]:
+def lowest_by_size(report: Results, criterion: str) -> dict[int, float]:
     """The lowest value that any search met. A closest fit may owe its place to wide, costly terms."""
     met = [(len(model.terms), getattr(model, criterion)) for model in report.best_by_size]
     for name, search in report.searches.items():
@@ -36,7 +36,7 @@ def lowest_by_size(report: Report, criterion: str) -> dict[int, float]:
     return lowest
 
 
-def criterion_by_size(sheet: Sheet, report: Report, say: Words) -> None:
+def criterion_by_size(sheet: Sheet, report: Results, say: Words) -> None:
     """Each criterion above its own minimum, closing in on the sizes that compete."""
     lowest = {name: lowest_by_size(report, name) for name in ("aic", "bic")}
     sizes = sorted(
@@ -63,7 +63,7 @@ def criterion_by_size(sheet: Sheet, report: Report, say: Words) -> None:
         marks.ring(on, counts[np.nanargmin(gap)], 0, colour, diameter)
 
 
-def candidates(sheet: Sheet, report: Report, say: Words) -> None:
+def candidates(sheet: Sheet, report: Results, say: Words) -> None:
     measure, rows = error_measure(report), candidate_rows(report)
     names = [row[0] for row in rows]
     shown = [report.candidates[name] for name in names]
@@ -108,7 +108,7 @@ def _row_name(names: list[str], say: Words) -> str:
     return say("and_others", candidate=first, count=len(names) - 1) if len(names) > 1 else first
 
 
-def _standing(names: list[str], report: Report, say: Words) -> str:
+def _standing(names: list[str], report: Results, say: Words) -> str:
     if report.recommended in names:
         word = "recommended"
     elif report.validation.best in names:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from regreport.records.plots import Panel
 from regreport.render import labels, numbers
 from regreport.render.plots import marks
 from regreport.render.plots.axis import Axis, floats, levels, span
@@ -12,19 +11,20 @@ from regreport.render.plots.sheet import Chart, Label, Sheet, outlines
 from regreport.render.plots.style import ACCENT, DASHED, MUTED, SECOND, TINY
 from regreport.render.plots.tags import tag
 from regreport.render.plots.words import Words
-from regreport.report import Report
+from regreport.report.plots import Panel
+from regreport.report.results import Results
 
 COOK_CONTOURS = (0.5, 1.0)
 VIF_LIMITS = (5, 10)
 
 
-def residuals_fitted(sheet: Sheet, report: Report, say: Words) -> None:
+def residuals_fitted(sheet: Sheet, report: Results, say: Words) -> None:
     panel = check_panels(report)["residuals_fitted"]
     x = marks.x_axis(panel, report.data, _fitted(report, say))
     _about_zero(sheet, panel, x, _residual(report, "linearity", say))
 
 
-def residuals_order(sheet: Sheet, report: Report, say: Words) -> None:
+def residuals_order(sheet: Sheet, report: Results, say: Words) -> None:
     panel = check_panels(report)["residuals_order"]
     x = marks.x_axis(panel, report.data, panel.name or say("row_number"))
     _about_zero(sheet, panel, x, _residual(report, "independence", say))
@@ -37,7 +37,7 @@ def _about_zero(sheet: Sheet, panel: Panel, x: Axis, y_title: str) -> None:
     marks.flag(sheet, on, panel)
 
 
-def residuals_predictors(sheet: Sheet, report: Report, say: Words) -> None:
+def residuals_predictors(sheet: Sheet, report: Results, say: Words) -> None:
     panels = residual_panels(report)
     y = span(*map(marks.ys_of, panels), [0], title=_residual(report, "linearity", say))
     charts = small_multiples(sheet, [marks.x_axis(panel, report.data) for panel in panels], y)
@@ -46,7 +46,7 @@ def residuals_predictors(sheet: Sheet, report: Report, say: Words) -> None:
         marks.contents(on, panel)
 
 
-def scale_location(sheet: Sheet, report: Report, say: Words) -> None:
+def scale_location(sheet: Sheet, report: Results, say: Words) -> None:
     panel = check_panels(report)["scale_location"]
     y = span(marks.ys_of(panel), [0], title=_on_scale("root_residual", report, say))
     on = chart(sheet, marks.x_axis(panel, report.data, _fitted(report, say)), y)
@@ -55,7 +55,7 @@ def scale_location(sheet: Sheet, report: Report, say: Words) -> None:
     marks.flag(sheet, on, panel)
 
 
-def qq(sheet: Sheet, report: Report, say: Words) -> None:
+def qq(sheet: Sheet, report: Results, say: Words) -> None:
     panel = check_panels(report)["qq"]
     y = span(marks.ys_of(panel), title=_on_scale("standardised_residual", report, say))
     on = chart(sheet, span(marks.xs_of(panel), title=say("normal_quantile")), y)
@@ -64,7 +64,7 @@ def qq(sheet: Sheet, report: Report, say: Words) -> None:
     marks.flag(sheet, on, panel)
 
 
-def leverage(sheet: Sheet, report: Report, say: Words) -> None:
+def leverage(sheet: Sheet, report: Results, say: Words) -> None:
     panel = check_panels(report)["leverage"]
     x = span(marks.xs_of(panel), [0], title=say("leverage"))
     y = span(marks.ys_of(panel), [-3, 3], title=_on_scale("standardised_residual", report, say), pad=0.08)
@@ -90,7 +90,7 @@ def _cook_contour(on: Chart, product: float) -> tuple[np.ndarray, np.ndarray]:
     return h, r
 
 
-def vif(sheet: Sheet, report: Report, say: Words) -> None:
+def vif(sheet: Sheet, report: Results, say: Words) -> None:
     shown = inflation(report)
     values, rows = floats(list(shown.values())), np.arange(len(shown))
     reach = max(values.max(), VIF_LIMITS[-1])
@@ -106,7 +106,7 @@ def vif(sheet: Sheet, report: Report, say: Words) -> None:
         sheet.labels.append(Label(text, sheet.width - 2, on.at(None, row)[1], 1.0, TINY, MUTED))
 
 
-def binned_residuals(sheet: Sheet, report: Report, say: Words) -> None:
+def binned_residuals(sheet: Sheet, report: Results, say: Words) -> None:
     panel = check_panels(report)["binned_residuals"]
     outcome = say.outcome(report.data, report.checks["binned_residuals"].outcome)
     bounds = panel.curve.low + panel.curve.high if panel.curve else []
@@ -121,15 +121,15 @@ def binned_residuals(sheet: Sheet, report: Report, say: Words) -> None:
         on.dots(floats(panel.x)[own], floats(panel.y)[own], colour, 3.4)
 
 
-def _fitted(report: Report, say: Words) -> str:
+def _fitted(report: Results, say: Words) -> str:
     return say("fitted_log" if report.explained.log_target else "fitted", target=report.data.target)
 
 
-def _on_scale(phrase: str, report: Report, say: Words) -> str:
+def _on_scale(phrase: str, report: Results, say: Words) -> str:
     return say(f"{phrase}_log" if report.explained.log_target else phrase)
 
 
-def _residual(report: Report, check: str, say: Words) -> str:
+def _residual(report: Results, check: str, say: Words) -> str:
     if report.data.family == "multinomial":
         return say("residual_class", outcome=report.checks[check].outcome or "")
     return say("mean_residual") if report.data.classes else _on_scale("residual", report, say)

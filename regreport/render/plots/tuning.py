@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 
-from regreport.records.comparison import Tuning
 from regreport.render import labels
 from regreport.render.plots import marks
 from regreport.render.plots.axis import Axis, floats, span
@@ -16,7 +15,8 @@ from regreport.render.plots.sheet import Chart, Sheet
 from regreport.render.plots.style import ACCENT, DASHED, FRAME, OKABE_ITO, SECOND, TINY
 from regreport.render.plots.tags import margin_labels
 from regreport.render.plots.words import Words
-from regreport.report import Report
+from regreport.report.comparison import Tuning
+from regreport.report.results import Results
 
 NAMED_PATHS = 6
 COLOURS = (ACCENT, SECOND)
@@ -28,7 +28,7 @@ def _penalty_axis(name: str, tuning: Tuning, say: Words) -> Axis:
     return replace(axis, falling=True)
 
 
-def _path(name: str, sheet: Sheet, report: Report, say: Words) -> None:
+def _path(name: str, sheet: Sheet, report: Results, say: Words) -> None:
     tuning = tunings(report)[name]
     paths = {label: floats(path) for label, path in tuning.paths.items()}
     chosen, freest = _chosen(tuning), int(np.argmin(tuning.values))
@@ -47,7 +47,7 @@ def _path(name: str, sheet: Sheet, report: Report, say: Words) -> None:
     margin_labels(sheet, on, [(text, paths[label][freest], colours[label]) for label, text in named.items()])
 
 
-def _error(name: str, sheet: Sheet, report: Report, say: Words) -> None:
+def _error(name: str, sheet: Sheet, report: Results, say: Words) -> None:
     tuning = tunings(report)[name]
     x = _penalty_axis(name, tuning, say)
     entries = [*_both_errors(say), Entry(say("chosen"), "ring", ACCENT)]
@@ -60,7 +60,7 @@ ridge_path, lasso_path = partial(_path, "ridge"), partial(_path, "lasso")
 ridge_error, lasso_error = partial(_error, "ridge"), partial(_error, "lasso")
 
 
-def components_error(sheet: Sheet, report: Report, say: Words) -> None:
+def components_error(sheet: Sheet, report: Results, say: Words) -> None:
     shown = tunings(report, "components")
     entries = [Entry(say.candidate(name), "line", c) for name, c in zip(shown, COLOURS, strict=False)]
     x = span(*(tuning.values for tuning in shown.values()), title=say("components"), style="whole")
@@ -69,7 +69,7 @@ def components_error(sheet: Sheet, report: Report, say: Words) -> None:
         _held_out(on, tuning, colour, banded=False)  # two bands would hide each other
 
 
-def explained_variance(sheet: Sheet, report: Report, say: Words) -> None:
+def explained_variance(sheet: Sheet, report: Results, say: Words) -> None:
     coloured = zip(tunings(report, "components").items(), COLOURS, strict=False)
     shown = [(name, tuning, colour) for (name, tuning), colour in coloured if tuning.explained]
     entries = [Entry(say.candidate(name), "line", colour) for name, _, colour in shown]
@@ -81,7 +81,7 @@ def explained_variance(sheet: Sheet, report: Report, say: Words) -> None:
         marks.ring(on, tuning.chosen, tuning.explained[_chosen(tuning)], colour, 5.5)
 
 
-def degree(sheet: Sheet, report: Report, say: Words) -> None:
+def degree(sheet: Sheet, report: Results, say: Words) -> None:
     tuning = next(iter(tunings(report, "degree").values()))
     entries = _both_errors(say)
     if tuning.unsearched_held_out:
@@ -94,7 +94,7 @@ def degree(sheet: Sheet, report: Report, say: Words) -> None:
     _held_out(on, tuning, ACCENT)
 
 
-def descent(sheet: Sheet, report: Report, say: Words) -> None:
+def descent(sheet: Sheet, report: Results, say: Words) -> None:
     run = gradient_descent(report)
     assert run is not None
     x = span(run.steps, title=say("step"), style="whole")
@@ -115,7 +115,7 @@ def _bounds(tuning: Tuning) -> tuple[np.ndarray, np.ndarray]:
     return errors - spread, errors + spread
 
 
-def _error_axis(shown: list[Tuning], report: Report, say: Words, training: bool = True) -> Axis:
+def _error_axis(shown: list[Tuning], report: Results, say: Words, training: bool = True) -> Axis:
     """A model that is far worse than guessing runs off the top."""
     series = []
     for tuning in shown:

@@ -6,9 +6,9 @@ from typing import Any
 from jinja2 import Environment
 
 from regreport.errors import RegreportError
-from regreport.records.data import Data
 from regreport.render.environment import environment
 from regreport.render.plots.lettering import shorten
+from regreport.report.data import Data
 from regreport.settings import Presentation
 
 LONGEST_NAME = 110  # points; a name gives way before the phrase around it does

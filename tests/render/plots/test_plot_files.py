@@ -68,7 +68,7 @@ def test_a_new_process_gives_the_same_bytes_and_imports_little():
     script = """
 import sys, msgspec
 from regreport.render import plots
-from regreport.report import Report
+from regreport.report.results import Report
 from regreport.settings import Presentation
 report = msgspec.json.decode(sys.stdin.buffer.read(), type=Report)
 assert "qq" in plots.sizes(report) and "matplotlib" not in sys.modules

@@ -118,5 +118,5 @@ def test_the_boundary_is_where_the_model_gives_the_threshold():
 
 
 def test_a_log_targets_residuals_say_so():
-    assert {"Residual (log scale)", "Fitted log(y)"} <= set(texts(synthetic("log"), "residuals_fitted"))
-    assert {"Residual", "Fitted y"} <= set(texts(synthetic("linear"), "residuals_fitted"))
+    assert {"Residual (log scale)", "FinalFit log(y)"} <= set(texts(synthetic("log"), "residuals_fitted"))
+    assert {"Residual", "FinalFit y"} <= set(texts(synthetic("linear"), "residuals_fitted"))

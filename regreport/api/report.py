@@ -1,0 +1,73 @@
+"""The Report that Python users hold: the results, and what can be done with them."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from msgspec import json
+
+from regreport.api import options, output
+from regreport.report.results import Results
+from regreport.settings import Presentation
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from pandas import DataFrame
+
+
+class Report(Results, frozen=True):
+    """A regression report: unrounded numbers, plot coordinates and the settings that made them."""
+
+    # The methods import on use: most of what they call is slow to load.
+
+    def to_dict(self) -> dict[str, Any]:
+        """The report's JSON, as plain Python values."""
+        return json.decode(json.encode(self))
+
+    def save(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        fragment: bool | None = None,
+        sections: str | Sequence[str] | None = None,
+        templates: str | os.PathLike[str] | None = None,
+    ) -> None:
+        """Write the report. The ending picks the format: .pdf, .html, .json, .docx or .md."""
+
+        given = options.checked({"fragment": fragment, "sections": sections, "templates": templates})
+        presentation = Presentation(**given)
+        output.check([Path(path)], presentation)
+        output.save(self, [Path(path)], presentation)
+
+    def predict(self, source: "DataFrame | str | os.PathLike[str]", **reading: Any) -> "DataFrame":
+        """The rows of a table or file, with `prediction`, its interval or probabilities, and `flags`.
+
+        The keywords are the reading options of `regreport predict`, such as `sheet`.
+        """
+        from regreport.predict.score import predict
+
+        return predict(self, source, **options.checked(reading)).frame
+
+    def tables(self) -> "dict[str, DataFrame]":
+        """The report's tables by name, unrounded."""
+        from regreport.api.tables import tables
+
+        return tables(self)
+
+    def figures(self) -> "dict[str, Figure]":
+        """The report's plots by name."""
+        from regreport.render import plots
+
+        return {name: plots.figure(self, name, Presentation()) for name in plots.sizes(self)}
+
+    def _repr_html_(self) -> str:
+        from regreport.render.html import fragment
+
+        return fragment(self, Presentation(fragment=True))
+
+    def __repr__(self) -> str:
+        return (
+            f"<Report: {self.data.family} regression of {self.data.target!r}: "
+            f"{self.data.rows_used:,} rows, model {self.model.name}, signal {self.signal}>"
+        )

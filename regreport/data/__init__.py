@@ -1,1 +1,0 @@
-"""From a file to the rows and columns that the analysis uses."""

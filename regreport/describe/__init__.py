@@ -1,0 +1,1 @@
+"""Summaries of columns that need no model."""

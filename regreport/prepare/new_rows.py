@@ -1,0 +1,157 @@
+"""Read new rows as the training rows were read, for prediction."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from regreport.arrays import Bools, Ints
+from regreport.design.dataset import Column
+from regreport.design.matrix import transformed
+from regreport.errors import RegreportError
+from regreport.prepare.ledger import condense
+from regreport.prepare.levels import level_codes
+from regreport.read.cells.arrow import Cells, as_text, blank, distinct, matches, number_text
+from regreport.read.cells.conventions import Conventions
+from regreport.read.cells.gaps import gaps_among_numbers, given_gaps, may_be_gap
+from regreport.read.cells.interpret import quantity
+from regreport.read.cells.labels import fold, tidy
+from regreport.read.cells.numbers import CURRENCY, read_numbers
+from regreport.read.cells.quantities import check_finite, presumed_decimal, same_sign
+from regreport.read.cells.variable import Variable
+from regreport.read.names import find, listed, quoted
+from regreport.read.source import Source, read_table
+from regreport.report.data import ColumnSpec, Data, Decision
+from regreport.settings import Settings
+
+
+@dataclass(frozen=True)
+class NewRows:
+    frame: pd.DataFrame  # the input: a DataFrame as it is, or a file's cells as text
+    columns: dict[str, Column]  # NaN for a gap; -1 for a label that has no level
+    unseen: dict[str, Bools]  # for each column of labels, the rows whose label training never saw
+    target: Column | None  # NaN or -1 where it is blank or unknown
+    notices: list[Decision] = field(default_factory=list)  # how the rows were read
+    sep: str | None = None  # of a delimited file
+    decimal: str = "."
+
+
+def read_new_rows(source: Source, data: Data, settings: Settings, needed: Collection[str]) -> NewRows:
+    table, _, _ = read_table(source, settings, every_row=True)
+    file = table.conventions
+    # A name that differs only in case is the same column, unless training had both.
+    folded = {name.casefold(): name for name in table.columns if name not in data.specs}
+
+    def cells_of(name: str) -> Cells | None:
+        return table.columns.get(name, table.columns.get(folded.get(name.casefold(), "")))
+
+    if absent := [name for name in needed if cells_of(name) is None]:
+        if len(absent) == 1:
+            find(absent[0], table.columns, "The model", "column in the new rows")
+        raise RegreportError(f"The new rows lack columns that the model needs: {listed(absent)}. Add them.")
+
+    notices = [line for line in table.ledger if line.reason not in ("blank_header", "repeated_header")]
+    columns, unseen = {}, {}
+    for name in needed:
+        spec = data.specs[name]
+        if spec.kind == "label":
+            columns[name], unseen[name] = _labels(cells_of(name), spec, file)
+        else:
+            columns[name] = _numbers(cells_of(name), spec, table.rows, file, notices)
+
+    spec = data.specs[data.target]
+    cells = cells_of(spec.source or spec.name)
+    target = None
+    if cells is not None and spec.kind == "label":
+        target = _labels(cells, spec, file)[0]
+    elif cells is not None:
+        try:
+            target = _numbers(cells, spec, table.rows, file, notices)
+        except RegreportError:  # a placeholder such as "TBD"; the predictions do not need the target
+            notices.append(Decision("read", "unreadable_target", [spec.source or spec.name]))
+
+    if isinstance(source, pd.DataFrame):
+        frame = source.copy(deep=False)
+    else:
+        frame = pa.table({name: as_text(cells) for name, cells in table.columns.items()}).to_pandas()
+        frame.columns = pd.Index([table.headings.get(name, name) for name in table.columns])
+    return NewRows(frame, columns, unseen, target, condense(notices), file.sep, file.likely_decimal)
+
+
+def _numbers(
+    cells: Cells, spec: ColumnSpec, rows: Ints, file: Conventions, notices: list[Decision]
+) -> Column:
+    name = spec.source or spec.name
+    variable = quantity(name, cells, rows, file, spec)
+    if variable is None:
+        first = int(np.argmin(blank(cells)))
+        text = as_text(cells)[first].as_py()
+        raise RegreportError(
+            f"The model needs {spec.kind}s in {quoted(name)}, but most of its new cells are something else; "
+            f"row {rows[first]} holds {quoted(text)}. Check that this is the right column."
+        )
+    check_finite(variable, rows)
+    _check_unit(name, variable, spec)
+    notices += [decision for decision in variable.decisions if decision.reason == "stray_words"]
+    return Column(spec.name, transformed(variable.values, spec.transform))
+
+
+def _check_unit(name: str, variable: Variable, trained: ColumnSpec) -> None:
+    """A workbook stores 45% as 0.45, and its CSV says 45%."""
+    if trained.kind != "number" or trained.transform != "none" or trained.high is None:
+        return
+    unit, high = variable.spec.unit, variable.extent[1]
+    is_money = matches(pa.array([unit]), f"^({CURRENCY})$")[0]  # a 2k among the amounts is just a stray
+    if is_money and trained.unit and same_sign(unit) != same_sign(trained.unit):
+        cause = f"holds amounts in {quoted(unit)}, but the model learned from {quoted(trained.unit)}"
+    elif trained.unit == "%" and not unit and 0 < 50 * high <= trained.high and high % 1:
+        cause = (
+            f"holds fractions up to {high:g}, but the model learned from percentages up to {trained.high:g}%"
+        )
+    elif unit == "%" and not trained.unit and high > 10 * trained.high and trained.high <= 2:
+        cause = (
+            f"holds percentages up to {high:g}%, but the model learned from fractions up to {trained.high:g}"
+        )
+    else:
+        return
+    raise RegreportError(
+        f"In the new rows, {quoted(name)} {cause}. Write them as the training rows were written."
+    )
+
+
+def _labels(cells: Cells, spec: ColumnSpec, file: Conventions) -> tuple[Column, Bools]:
+    texts, places = distinct(cells)
+    texts = tidy(texts)
+    code = level_codes(spec)
+    gap = code[spec.missing_level] if spec.missing_level is not None else -1
+    known = fold(pa.array(code.keys(), pa.string())).to_pylist()
+    folded = dict(zip(known, code.values(), strict=True))
+    codes = _look_up(texts, code)
+    codes = np.where(codes < 0, _look_up(fold(texts), folded), codes)
+    gaps = may_be_gap(texts) | given_gaps(texts, file.settings.na)
+    codes[gaps & (_look_up(texts, code) < 0)] = -1
+    if spec.decimal:  # the labels were numbers, which have many spellings
+        gaps |= gaps_among_numbers(texts, ())
+    odd = np.flatnonzero((codes < 0) & matches(texts, r"\d"))
+    if len(odd):
+        mark = "." if pa.types.is_floating(cells.type) else presumed_decimal(file, spec)
+        numbers = read_numbers(texts.take(odd)).under(mark).tolist()
+        codes[odd] = _look_up(pa.array(map(number_text, numbers), pa.string()), _by_number(code))
+    unseen = (codes < 0) & ~gaps
+    codes[(codes < 0) & gaps] = gap
+    if spec.other_level is not None:
+        codes[unseen] = code[spec.other_level]
+    return Column(spec.name, codes[places], tuple(spec.levels)), unseen[places]
+
+
+def _by_number(code: dict[str, int]) -> dict[str, int]:
+    """A spreadsheet turns the code 007 into 7."""
+    return {label.lstrip("0") or "0": code[label] for label in code if label.isdecimal()} | code
+
+
+def _look_up(texts: pa.Array, code: dict[str, int]) -> Ints:
+    places = pc.index_in(texts, pa.array(code.keys(), texts.type)).fill_null(-1).to_numpy()
+    return np.array([*code.values(), -1])[places]

@@ -1,0 +1,242 @@
+"""Read a column as numbers or as dates, if that is what it holds.
+
+For new rows, `trained` is what training learned. It fixes the kind, and settles what the new file cannot.
+"""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from msgspec.structs import replace
+
+from regreport.arrays import Bools, Floats, Ints
+from regreport.errors import RegreportError
+from regreport.read.cells.arrow import PLAIN_GAPS, among, matches, number_text
+from regreport.read.cells.conventions import Conventions
+from regreport.read.cells.dates import Dates, in_one_century, read_clock_times, read_dates
+from regreport.read.cells.gaps import gaps_among_numbers
+from regreport.read.cells.numbers import CURRENCY, Readings, read_numbers
+from regreport.read.cells.variable import Texts, Variable
+from regreport.read.names import listed, quoted
+from regreport.read.table import tally
+from regreport.report.data import ColumnSpec, Decision
+
+FEW_VALUES = 12
+STRAY_SHARE = 0.2
+MAX_MAGNITUDE = 1e150  # sums of squares must stay finite
+_ACCOUNTING_ZERO = rf"^({CURRENCY})[\s\pZ]*[-–]$|^[-–][\s\pZ]*({CURRENCY})$"
+_SAME_CURRENCY = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£"}
+
+
+def as_numbers(column: Texts, file: Conventions, trained: ColumnSpec | None) -> Variable | None:
+    readings = read_numbers(column.texts)
+    mark = file.settings.decimal or readings.evident_mark or presumed_decimal(file, trained)
+    is_settled = bool(file.settings.decimal or readings.evident_mark or trained or file.decimal)
+    money = readings.ambiguous & matches(readings.units, f"^({CURRENCY})$")
+    if not is_settled and file.sep == ";" and money.any():  # a price seldom has three decimals
+        mark, is_settled = "." if "," in column.first(money)[1] else ",", True
+    values = readings.under(mark)
+    unit, foreign = _unit(column, readings, values, trained)
+    values[foreign] = np.nan
+    zeros = matches(column.texts, _ACCOUNTING_ZERO) | among(column.texts, ["-"] * column.dash_is_zero)
+    zeros &= ~_given(column, file)
+    values[zeros] = 0.0
+    spec = ColumnSpec(column.name, "number", unit=unit, decimal=mark)
+    variable = _variable(column, values, file, spec, trained)
+    if variable is None:
+        return None
+
+    numbers = ~np.isnan(values)
+    _check_one_unit(column.name, readings.units.filter(numbers))
+    other_mark = "," if mark == "." else "."
+    grouped = numbers & readings.ambiguous & matches(column.texts, f"[{other_mark}]")
+    if (grouped & ~money).any() and not is_settled and file.sep not in (",", None):
+        row, text = column.first(grouped)
+        raise RegreportError(
+            f"In row {row}, {quoted(column.name)} holds {quoted(text)}, and nothing in the file shows "
+            f'whether "{other_mark}" is a decimal mark or groups thousands. Give the decimal mark: '
+            f'--decimal "{other_mark}" or --decimal "{mark}".'
+        )
+    if unit == "%":
+        _check_no_fractions(column, values, among(readings.units, ["%"]))
+    told = variable.decisions
+    told += column.decision("read", "dash_is_zero", zeros, "--na")
+    if mark != file.likely_decimal or mark == "," and file.sep is None:
+        reason = "decimal_comma" if mark == "," else "decimal_point"
+        told.append(Decision("read", reason, [column.name], option="--decimal"))
+    for decision in column.decision("retyped", "thousands", grouped, "--decimal"):
+        told.append(replace(decision, rows=[], values=decision.values[:1]))
+    if unit:
+        told.append(Decision("retyped", "unit", [column.name], values=[unit], option="--categorical"))
+    return variable
+
+
+def presumed_decimal(file: Conventions, trained: ColumnSpec | None) -> str:
+    return (file.decimal or trained.decimal) if trained and trained.decimal else file.likely_decimal
+
+
+def as_clock_times(column: Texts, file: Conventions, trained: ColumnSpec | None) -> Variable | None:
+    spec = ColumnSpec(column.name, "number", unit="hours")
+    variable = _variable(column, read_clock_times(column.texts), file, spec, trained)
+    if variable:
+        variable.decisions.append(Decision("retyped", "clock_time", [column.name], option="--categorical"))
+    return variable
+
+
+def as_dates(column: Texts, file: Conventions, trained: ColumnSpec | None) -> Variable | None:
+    dates = read_dates(column.texts)
+    either = np.fmin(dates.dmy, dates.mdy)
+    if _variable(column, either, file, ColumnSpec(column.name, "date"), trained) is None:
+        return None
+    order = _date_order(column, dates, file, trained)
+    spec = ColumnSpec(column.name, "date", date_order=order)
+    written = dates.under(order or "dmy")
+    values = in_one_century(written, dates.short, (trained.low, trained.high) if trained else None)
+    variable = _variable(column, values, file, spec, trained)
+    if variable is None:
+        row, text = column.first(dates.found & np.isnan(dates.under(order or "dmy")))
+        raise RegreportError(
+            f"In row {row}, {quoted(column.name)} holds {quoted(text)}, which is no date in the order "
+            f"{order}. Change --date-order, or leave it out."
+        )
+    variable.decisions.append(date_decision(column.name))
+    variable.decisions += column.decision("read", "last_century", values < written, "--categorical")
+    if dates.ambiguous.any():
+        variable.decisions.append(Decision("read", f"dates_{order}", [column.name], option="--date-order"))
+    return variable
+
+
+def date_decision(name: str) -> Decision:
+    return Decision("retyped", "date", [name], option="--categorical")
+
+
+def without_given_gaps(variable: Variable, rows: Ints, file: Conventions) -> Variable:
+    """--na -999 also means -999.0, and --na inf both infinities."""
+    if not file.settings.na or variable.spec.kind != "number":
+        return variable
+    codes = read_numbers(pa.array([word.strip() for word in file.settings.na])).under(file.likely_decimal)
+    coded = np.isin(variable.values, [*codes, *-codes[np.isinf(codes)]])
+    if not coded.any():
+        return variable
+    found = [number_text(code) for code in np.unique(variable.values[coded]).tolist()]
+    told = Decision("read", "given_missing", [variable.name], *tally(rows[coded]), found, "--na")
+    return Variable(
+        variable.spec, np.where(coded, np.nan, variable.values), None, [*variable.decisions, told]
+    )
+
+
+def check_finite(variable: Variable, rows: Ints) -> None:
+    if variable.labels is None and max(-variable.extent[0], variable.extent[1]) > MAX_MAGNITUDE:
+        index = int(np.argmax(np.abs(variable.values) > MAX_MAGNITUDE))
+        value = float(variable.values[index])
+        size = "infinite" if np.isinf(value) else f"beyond the limit of {MAX_MAGNITUDE:g}"
+        raise RegreportError(
+            f"In row {rows[index]}, {quoted(variable.name)} is {size}, which no model can use. "
+            f"Correct the cell, or read it as missing with --na={value}."
+        )
+
+
+def same_sign(unit: str) -> str:
+    return _SAME_CURRENCY.get(unit, unit)
+
+
+def _check_no_fractions(column: Texts, values: Floats, marked: Bools) -> None:
+    """A spreadsheet shows the same value as 45% or as 0.45, by the format of each cell."""
+    bare = ~marked & (np.abs(values) > 0)
+    sizes = np.abs(values[bare])
+    if (sizes < 1).any() and (sizes <= 1).all() and np.nanmax(np.abs(values)) > 1:
+        row, text = column.first(bare)
+        raise RegreportError(
+            f"{quoted(column.name)} holds percentages, but row {row} has {quoted(text)} with no sign, which "
+            "may be a fraction. Write the whole column one way."
+        )
+
+
+def _check_one_unit(name: str, units: pa.Array) -> None:
+    signs = set(map(same_sign, units.unique().to_pylist())) - {""}
+    if len(signs) > 1:
+        raise RegreportError(
+            f"{quoted(name)} mixes amounts in {listed(sorted(signs))}. "
+            "Convert them to one unit, or leave the column out with --exclude."
+        )
+
+
+def _variable(
+    column: Texts, values: Floats, file: Conventions, spec: ColumnSpec, trained: ColumnSpec | None
+) -> Variable | None:
+    """None if too many texts have no value for the column to be of this kind."""
+    values = np.where(_given(column, file) & (spec.kind == "date"), np.nan, values)
+    found = ~np.isnan(values)
+    gaps = ~found & gaps_among_numbers(column.texts, file.settings.na)
+    strays = ~found & ~gaps
+    if trained:
+        if column.cells(strays) > max(2, column.cells(found)):
+            return None
+    elif not _are_few(column, found, strays):
+        return None
+    spelled = gaps & ~among(column.texts, PLAIN_GAPS)
+    decisions = [
+        *column.decision("read", "missing_spellings", spelled, "--categorical"),
+        *column.decision("retyped", "stray_words", strays, "--categorical"),
+    ]
+    return Variable(spec, values[column.places], None, decisions)
+
+
+def _given(column: Texts, file: Conventions) -> Bools:
+    return among(column.texts, [word.strip() for word in file.settings.na])
+
+
+def _are_few(column: Texts, found: Bools, strays: Bools) -> bool:
+    good, bad = column.cells(found), column.cells(strays)
+    if good <= bad:
+        return False
+    if found.sum() > FEW_VALUES:
+        return bad <= STRAY_SHARE * (good + bad) or strays.sum() <= 3
+    # Among 0, 1 and 2, a recurring "3+" is one more level.
+    is_level = strays & (column.counts > 2) & matches(column.texts, r"\d")
+    return not is_level.any() and bad <= max(1, STRAY_SHARE / 2 * (good + bad))
+
+
+def _unit(column: Texts, readings: Readings, values: Floats, trained: ColumnSpec | None) -> tuple[str, Bools]:
+    """The column's unit, and the texts that letters make no number: the 2k among 900 and 1500, or 1st."""
+    numbers = ~np.isnan(values)
+    marked = numbers & ~among(readings.units, [""])
+    if not marked.any():
+        return "", marked
+    lettered = marked & ~matches(readings.units, f"^({CURRENCY}|%)$")
+    tallies = pc.value_counts(readings.units.filter(marked))
+    unit = tallies[int(np.argmax(tallies.field("counts")))]["values"].as_py()
+    if trained:
+        return unit, lettered & ~among(readings.units, [trained.unit])
+    usual = marked & among(readings.units, [unit])
+    if not (usual & lettered).any():
+        return unit, lettered
+    if (
+        usual.sum() > FEW_VALUES
+        and column.cells(usual) >= 0.9 * column.cells(numbers)
+        and not re.match("(?i)th$", unit)
+    ):
+        return unit, lettered & ~usual
+    return "", lettered
+
+
+def _date_order(column: Texts, dates: Dates, file: Conventions, trained: ColumnSpec | None) -> str | None:
+    if file.settings.date_order:
+        return file.settings.date_order
+    shown = [order for order in ("dmy", "mdy") if dates.only(order).any()]
+    if len(shown) == 2:
+        (row, text), (other_row, other) = (column.first(dates.only(order)) for order in shown)
+        raise RegreportError(
+            f"{quoted(column.name)} has the day first in row {row} ({quoted(text)}) and the month first in "
+            f"row {other_row} ({quoted(other)}). Correct one, or choose with --date-order dmy or mdy."
+        )
+    if shown or not dates.ambiguous.any():
+        return shown[0] if shown else None
+    if order := file.date_order or (trained.date_order if trained else None):
+        return order
+    row, text = column.first(dates.ambiguous)
+    raise RegreportError(
+        f"In row {row}, {quoted(column.name)} holds {quoted(text)}, and nothing in the file shows whether "
+        "the day or the month comes first. Give --date-order dmy or --date-order mdy."
+    )

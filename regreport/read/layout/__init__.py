@@ -1,0 +1,1 @@
+"""Where in a sheet the records are."""

@@ -1,1 +1,0 @@
-"""Frozen records of plain values. Together they are the JSON of a report."""

@@ -1,0 +1,114 @@
+"""A fitted model: its tables for the reader, and its equation for `predict`."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from regreport.report.plots import Number, Panel
+
+Transform = Literal["none", "log", "sqrt"]
+Link = Literal["identity", "log", "softmax", "one_vs_rest"]
+
+
+class Factor(Struct, frozen=True, omit_defaults=True):
+    """One multiplicand of a design column.
+
+    A "value" is ((transform(x) - centre) / scale) ** power, a "level" is 1 in the rows with that level's
+    code, and a "gap" is 1 where x is blank. `fill` stands in for a blank value or an unknown level, and
+    `floor`, the lowest transformed value in training, for a value that has no log or root.
+    """
+
+    column: str
+    kind: Literal["value", "level", "gap"]
+    code: int = 0
+    transform: Transform = "none"
+    power: int = 1
+    centre: float = 0.0
+    scale: float = 1.0
+    fill: float = 0.0
+    floor: float = 0.0
+
+
+class Equation(Struct, frozen=True):
+    """All that `predict` needs. It works on centred columns, where the arithmetic is stable."""
+
+    link: Link
+    columns: list[list[Factor]]  # the first is the intercept, a product of nothing
+    weights: list[list[float]]  # one row per linear predictor
+    # For prediction intervals, on the scale of the linear predictor:
+    sigma: Number = None
+    df: Number = None
+    covariance_root: list[list[float]] = []  # C, with C @ C.T the covariance of the weights, if known
+    smearing: float = 1.0  # turns exp(linear predictor) into a mean
+    limits: tuple[float, float] | None = None  # a curved model's predictions are held between these
+
+
+class Coefficient(Struct, frozen=True):
+    label: str  # the key, without the class and without quoting
+    term: str | None  # None for the intercept
+    estimate: Number
+    std_error: Number = None
+    p_value: Number = None
+    ci_low: Number = None
+    ci_high: Number = None
+    robust_std_error: Number = None
+    standardized: Number = None  # per deviation of the column; for a numeric target, in its deviations
+    standardized_low: Number = None  # a curved column is standardised about its mean, so these are not
+    standardized_high: Number = None  # always a rescaling of ci_low and ci_high
+    odds_ratio: Number = None
+    odds_low: Number = None
+    odds_high: Number = None
+    outcome: str | None = None  # the class, in a multinomial model
+
+
+class TermTest(Struct, frozen=True):
+    """The partial F or likelihood-ratio test for dropping a whole term, with any terms that need it."""
+
+    df: int
+    statistic: Number
+    p_value: Number
+
+
+class Effect(Struct, frozen=True):
+    """How the prediction differs between two values of a column, the other columns held fixed.
+
+    A number goes from its lower to its upper quartile, or with a rare class from its 5th to its 95th
+    percentile. If these are equal, that value is set against the median of the other rows.
+    Labels go from the most common level to the one that differs most clearly from it.
+    """
+
+    column: str
+    start: float | str
+    end: float | str
+    unit: Literal["target", "percent", "points"]  # percent for a log target; points of probability
+    estimate: Number
+    low: Number
+    high: Number
+    per_unit: Number = None  # the same effect per one unit, where it is a straight line
+    curved: bool = False
+    turns: bool = False  # the curve changes direction within the bulk of the data
+    outcome: str | None = None  # the class whose probability moves
+    terms: list[str] = []  # the model's terms that hold the column
+    depends_on: list[str] = []  # the columns that it is multiplied with; the effect is an average over them
+
+
+class Model(Struct, frozen=True):
+    name: str
+    terms: list[str]
+    # "penalised" covers ridge, lasso, component models, LDA and gradient descent: no p-values.
+    method: Literal["least_squares", "maximum_likelihood", "firth", "penalised"]
+    coefficients: dict[str, Coefficient]
+    # Numeric: r2, adj_r2, mae, mse, rmse, sigma, f_statistic, f_p_value, cp, df_model, df_resid.
+    # Classes: mcfadden_r2, auc, deviance, lr_statistic, lr_p_value. Both: log_likelihood, aic, bic.
+    # With a log target they are on the log scale.
+    fit: dict[str, Number]
+    equation: Equation
+    log_target: bool = False
+    references: dict[str, str] = {}  # categorical column: its reference level
+    aliased: list[str] = []  # coefficients that the model's other columns already account for
+    term_tests: dict[str, TermTest] = {}
+    effects: list[Effect] = []  # one per column; in order of what the fit would lose without it
+    effect_panels: list[Panel] = []  # prediction against each main column, with a 95% band
+    observed: Panel | None = None  # observed (y) against predicted (x), with the prediction band
+    line: Panel | None = None  # a table with one numeric predictor: points, fit and confidence band
+    line_prediction: Panel | None = None  # the prediction band for `line`

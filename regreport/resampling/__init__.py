@@ -1,1 +1,0 @@
-"""Folds, validation, stability, the noise test and the recommendation."""

@@ -1,1 +1,0 @@
-"""Work on saved reports: predict and diff."""

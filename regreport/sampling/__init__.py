@@ -1,0 +1,1 @@
+"""Units, folds, and the moments that samples of them reduce to."""

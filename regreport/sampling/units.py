@@ -1,0 +1,88 @@
+"""What resampling moves as a whole: single rows, groups, moments in time, or blocks of these."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from regreport.arrays import Floats, Ints
+from regreport.design.dataset import Dataset
+from regreport.errors import RegreportError
+
+MAX_SINGLE_ROWS = 5000
+MAX_SINGLE_WORK = 2e7  # rows * parameters ** 2
+MIN_BLOCKED_ROWS = 1000
+BLOCK_CELLS = 1.6e7
+MAX_SORTED_ROWS = 50_000
+
+Scheme = Literal["random", "stratified", "group", "time"]
+
+
+@dataclass(frozen=True)
+class Units:
+    scheme: Scheme
+    of_row: NDArray[np.integer]  # each row's unit; in time order for the time scheme
+    sizes: Floats  # rows in each unit
+    strata: Ints  # each unit's class, where units are single rows of a classification
+    blocked: bool  # each unit's cross-products are summed once, and resamples never see a row
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    @property
+    def single_rows(self) -> bool:
+        return len(self) == len(self.of_row)
+
+
+def make_units(data: Dataset, parameters: int, rng: np.random.Generator) -> Units:
+    rows = len(data)
+    blocked = rows > MAX_SINGLE_ROWS or (rows >= MIN_BLOCKED_ROWS and rows * parameters**2 > MAX_SINGLE_WORK)
+    blocks = int(np.clip(BLOCK_CELLS / parameters**2 // 20 * 20, 20, 200))
+    classes = data.summary.family != "linear"
+    scheme: Scheme = "stratified" if classes else "random"
+    if data.times is not None:
+        scheme, of_row = "time", _dense(data.times)
+        if blocked:  # rows of one moment stay together
+            first = np.concatenate([[0], np.bincount(of_row).cumsum()])
+            of_row = _dense(first[of_row] * blocks // rows)
+    elif data.groups is not None:
+        scheme, of_row = "group", _dense(data.groups)
+        if blocked:
+            of_row = (rng.permutation(of_row.max() + 1) % blocks)[of_row]
+    else:
+        order = _canonical_order(data) if rows <= MAX_SORTED_ROWS else np.arange(rows, dtype=np.int32)
+        rng.shuffle(order)
+        if classes:
+            order = order[np.argsort(data.target.values[order], kind="stable")]
+        of_row = np.empty(rows, dtype=np.uint8 if blocked else np.int64)
+        of_row[order] = np.resize(np.arange(blocks, dtype=np.uint8), rows) if blocked else np.arange(rows)
+    sizes = np.bincount(of_row).astype(float)
+    if len(sizes) < (needed := 4 if scheme == "time" else 3):
+        raise RegreportError(
+            f"Validation needs at least {needed} distinct values in the --{scheme} column, "
+            f"and it has {len(sizes)}. Name another column, or leave the option out."
+        )
+    strata = np.zeros(len(sizes), dtype=np.int64)
+    if scheme == "stratified" and not blocked:
+        strata[of_row] = data.target.values
+    return Units(scheme, of_row.astype(np.uint8) if blocked else of_row, sizes, strata, blocked)
+
+
+def _dense(values: np.ndarray) -> np.ndarray:
+    return np.unique(values, return_inverse=True)[1]
+
+
+def _canonical_order(data: Dataset) -> np.ndarray:
+    """An order that the rows' content decides, so that sorting the file changes no fold.
+
+    The key ignores units, names and the order of columns.
+    """
+    key = np.zeros(len(data))
+    for column in data.columns.values():
+        if column.levels is not None:
+            key += np.sqrt(np.bincount(column.values)[column.values] / len(data))
+        else:
+            ranks = _dense(column.values) / len(data)
+            key += np.sqrt(ranks + 0.5)
+    return np.lexsort((key.round(9), data.target.values))

@@ -1,0 +1,1 @@
+"""Held-out errors, the noise test, stability and the recommendation."""

@@ -1,0 +1,43 @@
+"""Predictors that all but reproduce the target, and so may be the target in disguise."""
+
+import numpy as np
+
+from regreport.arrays import Floats
+from regreport.design.dataset import Column, Dataset
+from regreport.design.row_sample import sample_rows
+
+PROBE_CELLS = 500_000
+MIN_ROWS = 10
+NEARLY_ALL = {"linear": 0.97, "logistic": 0.9, "multinomial": 0.97}
+
+
+def possible_leaks(data: Dataset) -> dict[str, float]:
+    """Each such column, with the share of the target that it explains. A lone predictor is the question
+    itself, as in a calibration."""
+    if len(data.columns) < 2 or len(data) < MIN_ROWS:
+        return {}
+    rows = sample_rows(len(data), max(2000, PROBE_CELLS // len(data.columns)))
+    rows = np.random.default_rng(0).permutation(rows)  # or ties would follow a file sorted by the target
+    target = data.target.values[rows]
+    if target.min() == target.max():
+        return {}
+    shares = {
+        name: _share(column, rows, target, bool(data.target.levels)) for name, column in data.columns.items()
+    }
+    return {name: share for name, share in shares.items() if share >= NEARLY_ALL[data.summary.family]}
+
+
+def _share(column: Column, rows: np.ndarray, target: Floats, classes: bool) -> float:
+    """If the column decides the target, by whatever curve, rows that are neighbours in it agree."""
+    values = column.values[rows]
+    steps = np.diff(target[np.argsort(values)])
+    if classes:
+        counts = np.bincount(target)
+        unavoidable = np.count_nonzero(counts) - 1
+        expected = len(target) - (counts**2).sum() / len(target) - unavoidable
+        return float(1 - (np.count_nonzero(steps) - unavoidable) / expected) if expected >= 5 else 0.0
+    share = float(1 - steps @ steps / (2 * len(target) * target.var()))
+    known = ~np.isnan(values)
+    if column.levels is None and known.mean() > 0.8 and np.ptp(values[known]) and np.ptp(target[known]):
+        share = max(share, float(np.corrcoef(values[known], target[known])[0, 1] ** 2))
+    return share

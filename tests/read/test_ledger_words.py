@@ -1,0 +1,50 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from regreport import data
+from regreport.render.environment import environment
+from regreport.report.data import Decision
+from regreport.settings import Presentation
+
+SOURCE = "".join(path.read_text(encoding="utf-8") for path in Path(data.__file__).parent.glob("*.py"))
+# Every reason that the reader writes out beside its action, or beside the rows it applies to.
+CODES = sorted(
+    {*re.findall(r'\(\s*"(?:read|dropped_rows|retyped|merged|filled)",\s*"(\w+)"', SOURCE)}
+    | {*re.findall(r'_about\("(\w+)"', SOURCE)}
+    | {"blank_header", "repeated_header", "blank_rows", "totals_row", "footnotes", "repeated_header_row"}
+    | {"no_target", "no_time", "dates_dmy", "dates_mdy", "decimal_point", "filled_numbers", "missing_level"}
+)
+
+
+@pytest.fixture(scope="module")
+def words():
+    return environment(Presentation()).get_template("words/ledger.html").module
+
+
+@pytest.mark.parametrize("code", CODES)
+def test_every_decision_has_a_sentence_in_which_markup_stays_text(words, code):
+    sentence = str(words.decision(Decision("read", code, ["<i>"], 2, [3, 4], ["<i>", "<i>{{ 7*7 }}"])))
+    assert sentence.endswith(".")
+    assert not sentence.startswith(code.replace("_", " ").capitalize() + ":")  # the wording for unknown codes
+    assert "<i>" not in sentence
+    assert "49" not in sentence
+
+
+@pytest.mark.parametrize(
+    ("line", "sentence"),
+    [
+        (
+            Decision("set_aside", "aliased", ["total"], values=["a", "b"]),
+            "total was set aside: it can be worked out exactly from a and b.",
+        ),
+        (Decision("dropped_rows", "no_target", ["y"], 1, [7]), "1 row was dropped for having no y (row 7)."),
+        (
+            Decision("dropped_rows", "incomplete", ["a", "b"], 1200, list(range(2, 12))),
+            "1,200 rows were dropped for gaps in a and b (rows 2, 3, 4, 5, 6, 7, …).",
+        ),
+    ],
+)
+def test_sentences(words, line, sentence):
+    assert re.sub("</?var>", "", str(words.decision(line))) == sentence
