@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from importlib import import_module
 from importlib.metadata import version
+from itertools import zip_longest
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
 
+from msgspec.structs import replace
 from threadpoolctl import threadpool_limits
 
 from regreport.checks import run_checks
@@ -19,7 +21,9 @@ from regreport.inference.coefficients import coefficient_table
 from regreport.inference.shown import show
 from regreport.parallel import in_background
 from regreport.prepare.pipeline import prepare
+from regreport.report.effects import Explanation
 from regreport.report.results import SCHEMA_VERSION, Results
+from regreport.report.traits import Traits
 from regreport.search.summary import best_by_size, describe_searches
 from regreport.settings import Settings
 from regreport.validation.compare import compare
@@ -84,6 +88,16 @@ def _analyse(plan: Plan, settings: Settings, progress: Progress) -> Results:
             *findings.range_findings(shown.fitted),
             *plan.aliased,
         ],
+        traits=Traits("number", "rmse", "target")
+        if shown.fitted.is_linear
+        else Traits(
+            "event" if len(plan.data.summary.classes) == 2 else "class", "log_loss", "points", "odds"
+        ),
+        effects=[
+            replace(e, named=compared.signal and (e.low or 0) * (e.high or 0) > 0, panel=panel)
+            for e, panel in zip_longest(shown.explained.effects, shown.explained.effect_panels)
+        ],
+        explanation=Explanation(shown.explained.terms, "selected", "classical", shown.explained.log_target),
         terms=plan.plain.names,
         searches=searches,
         best_by_size=by_size[0] if by_size else [],

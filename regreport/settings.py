@@ -4,7 +4,18 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-Family = Literal["linear", "logistic", "multinomial"]
+FamilyName = Literal[
+    "linear",
+    "logistic",
+    "multinomial",
+    "poisson",
+    "negative_binomial",
+    "gamma",
+    "binomial",
+    "fractional",
+    "ordinal",
+]
+Language = Literal["en", "zh-TW", "zh-CN"]
 Probability = Annotated[float, Meta(gt=0, lt=1)]
 Positive = Annotated[float, Meta(gt=0, le=1e9)]
 
@@ -16,12 +27,20 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     target: str | None = None
     predictors: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
+    focus: str | None = None
     keep: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
     formula: str | None = None
-    family: Family | None = None
+    family: FamilyName | None = None
     event: str | None = None
     missing: Literal["auto", "drop", "fill"] = "auto"
+    exposure: str | None = None
+    trials: str | None = None
+    weights: str | None = None
+    frequency: str | None = None
+    absorb: tuple[str, ...] = ()
+    order: dict[str, tuple[str, ...]] = {}
+    reference: dict[str, str] = {}
     # Reading
     sheet: str | None = None
     sep: str | None = None
@@ -35,7 +54,8 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     sl_enter: Probability = 0.05
     sl_stay: Probability = 0.05
     degree: Annotated[int, Meta(ge=1, le=10)] | None = None
-    interactions: bool = False
+    interactions: bool = False  # the polynomial candidate tries every product
+    no_interactions: bool = False  # no candidate tries any
     gradient_descent: bool = False
     learning_rate: Positive | None = None
     dropout: Annotated[float, Meta(ge=0, lt=1)] = 0.0
@@ -44,6 +64,8 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     folds: Annotated[int, Meta(ge=3, le=20)] | None = None
     group: str | None = None
     time: str | None = None
+    no_group: bool = False
+    no_time: bool = False
     seed: Annotated[int, Meta(ge=0)] = 1
     # Decisions
     threshold: Probability | None = None
@@ -52,6 +74,10 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     title: str | None = None
     author: str | None = None
     notes: str | None = None
+    label: dict[str, str] = {}
+    unit: dict[str, str] = {}
+    # Confidential data
+    no_points: bool = False
 
 
 class Presentation(Struct, frozen=True, forbid_unknown_fields=True):
@@ -60,3 +86,4 @@ class Presentation(Struct, frozen=True, forbid_unknown_fields=True):
     fragment: bool = False
     sections: tuple[str, ...] = ()  # empty means all
     templates: str | None = None  # a folder whose files override those in templates/
+    lang: Language = "en"

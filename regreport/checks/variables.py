@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from regreport.checks.residuals import Residuals
 from regreport.design.matrix import transformed
 from regreport.design.terms import Part
-from regreport.report.model import Factor
+from regreport.report.factor import Factor
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from regreport.design.dataset import Column
 from regreport.design.matrix import Design, Product, centre_only_where_safe, transformed
 from regreport.design.terms import Part, Term
 from regreport.errors import RegreportError
-from regreport.report.model import Factor
+from regreport.report.factor import Factor
 
 MAX_WIDTH = 5000
 

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from regreport.arrays import Bools, Floats, Ints
 from regreport.design.dataset import Column
 from regreport.design.terms import Term
-from regreport.report.model import Factor
+from regreport.report.factor import Factor
 
 BLOCK_CELLS = 1 << 19  # a block of the matrix stays in cache, and a long table is never copied whole
 MIN_BLOCK_ROWS = 2048

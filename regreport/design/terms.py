@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from regreport.report.model import Transform
+from regreport.report.factor import Transform
 
 
 @dataclass(frozen=True, order=True)

@@ -17,7 +17,7 @@ from regreport.read.cells.labels import label_counts, numbers_as_labels
 from regreport.read.cells.variable import Variable
 from regreport.read.names import clean_name, find, listed, quoted
 from regreport.report.data import ColumnSpec, Decision
-from regreport.settings import Family, Settings
+from regreport.settings import FamilyName, Settings
 
 MAX_CLASSES = 30
 MIN_CLASS_ROWS = 3
@@ -29,7 +29,7 @@ _EVENTS = ("yes", "true", "y")
 class Target:
     column: Column
     spec: ColumnSpec
-    family: Family
+    family: FamilyName
     class_counts: list[int]
     few_values: int | None
     decisions: list[Decision]

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from regreport.settings import Family
+from regreport.settings import FamilyName
 
 Action = Literal["read", "dropped_rows", "set_aside", "retyped", "merged", "filled"]
 Kind = Literal["number", "date", "label"]
@@ -38,6 +38,10 @@ class ColumnSpec(Struct, frozen=True):
     date_order: str | None = None  # "dmy" or "mdy", which settles a cell such as 01/02/2024
     source: str | None = None  # for a target such as log(y): the file's column, and what was done to it
     transform: Literal["none", "log", "sqrt"] = "none"
+    label: str = ""  # what the file itself calls the column, such as an SPSS variable label
+    order: list[str] = []  # the levels' natural order, for display, where they have one
+    ceiling: float | None = None  # a fractional target: 1 for shares, 100 for percentages
+    gap_means_none: bool = False  # a gap says that there is no such thing, so it is never imputed
 
 
 class Data(Struct, frozen=True):
@@ -47,7 +51,7 @@ class Data(Struct, frozen=True):
     rows_used: int
     target: str
     target_guessed: bool
-    family: Family
+    family: FamilyName
     predictors: list[str]
     excluded: dict[str, str]  # column: reason code
     specs: dict[str, ColumnSpec]  # the target and each predictor
@@ -55,3 +59,15 @@ class Data(Struct, frozen=True):
     classes: list[str] = []  # the reference class first; for two classes the event is second
     class_counts: list[int] = []
     few_target_values: int | None = None  # a numeric target with only this many distinct values
+    # The columns that have these roles, whether given or found:
+    group: str | None = None
+    time: str | None = None
+    exposure: str | None = None
+    trials: str | None = None
+    weights: str | None = None
+    frequency: str | None = None
+    absorbed: list[str] = []
+    logged: bool = False  # a formula asks for the log of the target, so every model is fitted to that
+    kept: list[str] = []  # the focus column first
+    cases: float | None = None  # with `frequency`: how many rows the table stands for
+    sample: int | None = None  # a long table: the rows that plots and decisions about columns rest on

@@ -4,29 +4,11 @@ from typing import Literal
 
 from msgspec import Struct
 
+from regreport.report.effects import Effect
+from regreport.report.factor import Factor
 from regreport.report.plots import Number, Panel
 
-Transform = Literal["none", "log", "sqrt"]
 Link = Literal["identity", "log", "softmax", "one_vs_rest"]
-
-
-class Factor(Struct, frozen=True, omit_defaults=True):
-    """One multiplicand of a design column.
-
-    A "value" is ((transform(x) - centre) / scale) ** power, a "level" is 1 in the rows with that level's
-    code, and a "gap" is 1 where x is blank. `fill` stands in for a blank value or an unknown level, and
-    `floor`, the lowest transformed value in training, for a value that has no log or root.
-    """
-
-    column: str
-    kind: Literal["value", "level", "gap"]
-    code: int = 0
-    transform: Transform = "none"
-    power: int = 1
-    centre: float = 0.0
-    scale: float = 1.0
-    fill: float = 0.0
-    floor: float = 0.0
 
 
 class Equation(Struct, frozen=True):
@@ -67,29 +49,6 @@ class TermTest(Struct, frozen=True):
     df: int
     statistic: Number
     p_value: Number
-
-
-class Effect(Struct, frozen=True):
-    """How the prediction differs between two values of a column, the other columns held fixed.
-
-    A number goes from its lower to its upper quartile, or with a rare class from its 5th to its 95th
-    percentile. If these are equal, that value is set against the median of the other rows.
-    Labels go from the most common level to the one that differs most clearly from it.
-    """
-
-    column: str
-    start: float | str
-    end: float | str
-    unit: Literal["target", "percent", "points"]  # percent for a log target; points of probability
-    estimate: Number
-    low: Number
-    high: Number
-    per_unit: Number = None  # the same effect per one unit, where it is a straight line
-    curved: bool = False
-    turns: bool = False  # the curve changes direction within the bulk of the data
-    outcome: str | None = None  # the class whose probability moves
-    terms: list[str] = []  # the model's terms that hold the column
-    depends_on: list[str] = []  # the columns that it is multiplied with; the effect is an average over them
 
 
 class Model(Struct, frozen=True):

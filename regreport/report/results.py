@@ -8,10 +8,12 @@ from regreport.report.checks import Check
 from regreport.report.classification import Classification
 from regreport.report.comparison import Candidate, NoiseTest, Validation
 from regreport.report.data import Data
+from regreport.report.effects import Effect, Explanation
 from regreport.report.findings import CompleteCases, Finding
 from regreport.report.model import Coefficient, Model
 from regreport.report.profile import Profile
 from regreport.report.selection import Resampling, Search, Subset
+from regreport.report.traits import Traits
 from regreport.settings import Settings
 
 SCHEMA_VERSION = 1
@@ -26,6 +28,9 @@ class Results(Struct, frozen=True):
     data: Data
     profile: Profile
     findings: list[Finding]
+    traits: Traits
+    effects: list[Effect]  # what page one rests on, most important first
+    explanation: Explanation
     terms: list[str]  # every candidate term of the searches
     searches: dict[str, Search]
     best_by_size: list[Subset]
