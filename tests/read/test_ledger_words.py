@@ -3,12 +3,12 @@ from pathlib import Path
 
 import pytest
 
-from regreport import data
+from regreport import read
 from regreport.render.environment import environment
 from regreport.report.data import Decision
 from regreport.settings import Presentation
 
-SOURCE = "".join(path.read_text(encoding="utf-8") for path in Path(data.__file__).parent.glob("*.py"))
+SOURCE = "".join(path.read_text(encoding="utf-8") for path in Path(read.__file__).parent.rglob("*.py"))
 # Every reason that the reader writes out beside its action, or beside the rows it applies to.
 CODES = sorted(
     {*re.findall(r'\(\s*"(?:read|dropped_rows|retyped|merged|filled)",\s*"(\w+)"', SOURCE)}

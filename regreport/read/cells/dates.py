@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from regreport.arrays import Bools, Floats, Ints
 from regreport.read.cells.arrow import among, matches, rewrite
+from regreport.report.years import to_years
 
 # English, then German, French and Spanish.
 _MONTHS = (
@@ -83,13 +83,6 @@ class Dates:
         return self.found & np.isnan(self.mdy if order == "dmy" else self.dmy)
 
 
-def years(moments: NDArray[np.datetime64]) -> Floats:
-    year = moments.astype("datetime64[Y]")
-    start, end = year.astype("datetime64[D]"), (year + 1).astype("datetime64[D]")
-    second = np.timedelta64(1, "s")
-    return year.astype(float) + 1970 + ((moments - start) / second) / ((end - start) / second)
-
-
 def read_dates(texts: pa.Array) -> Dates:
     dates = Dates(np.full(len(texts), np.nan), np.full(len(texts), np.nan), np.zeros(len(texts), dtype=bool))
     texts = pc.utf8_lower(rewrite(texts, r"[^ -~]|  ", _plain_characters))
@@ -136,7 +129,9 @@ def numbered_dates(numbers: Floats) -> Floats | None:
     known = ~np.isnan(numbers)
     values, result = numbers[known], np.full(len(numbers), np.nan)
     if ((values >= SERIAL_DAYS[0]) & (values <= SERIAL_DAYS[1])).all():
-        result[known] = years(np.datetime64("1899-12-30") + np.round(values * 86400).astype("timedelta64[s]"))
+        result[known] = to_years(
+            np.datetime64("1899-12-30") + np.round(values * 86400).astype("timedelta64[s]")
+        )
     elif ((values >= 19000101) & (values <= 20991231)).all():
         packed = values.astype(int)
         result[known] = _calendar(packed // 10_000, packed // 100 % 100, packed % 100, np.zeros(len(packed)))
@@ -189,7 +184,7 @@ def _calendar(year: Ints, month: Ints, day: Ints | int, seconds: Floats) -> Floa
     months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
     days = months.astype("datetime64[D]") + (day - 1)
     valid = (month >= 1) & (month <= 12) & (days.astype("datetime64[M]") == months) & (year >= 1000)
-    return np.where(valid, years(days + np.round(seconds * 1e6).astype("timedelta64[us]")), np.nan)
+    return np.where(valid, to_years(days + np.round(seconds * 1e6).astype("timedelta64[us]")), np.nan)
 
 
 def _seconds(fields: dict[str, pa.Array]) -> Floats:

@@ -8,7 +8,7 @@ import pyarrow as pa
 from regreport.arrays import Ints
 from regreport.read.cells.arrow import Cells, among, as_text, distinct, floats, is_number, is_text, matches
 from regreport.read.cells.conventions import Conventions
-from regreport.read.cells.dates import numbered_dates, years
+from regreport.read.cells.dates import numbered_dates
 from regreport.read.cells.labels import as_labels, numbers_as_labels
 from regreport.read.cells.numbers import plain_numbers, read_numbers
 from regreport.read.cells.quantities import (
@@ -21,6 +21,7 @@ from regreport.read.cells.quantities import (
 )
 from regreport.read.cells.variable import PROBED_TEXTS, Texts, Variable
 from regreport.report.data import ColumnSpec, Decision
+from regreport.report.years import to_years
 
 # 20240131, 01.2024 and 45322 are dates only in a column whose name says so.
 _DATE_NAME = re.compile(r"(?i)(\b|_)(date|datum|fecha|dob|dt)(\b|_)|(?-i:[a-z]Date)$|日期|日付")
@@ -74,8 +75,7 @@ def _typed(name: str, cells: Cells, file: Conventions, trained: ColumnSpec | Non
     if is_number(cells) or kind == "number" and pa.types.is_boolean(cells.type):
         return _number(name, floats(cells), file)
     if kind != "number" and (pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type)):
-        moments = cells.to_numpy().astype("datetime64[us]")
-        values = np.where(np.isnat(moments), np.nan, years(moments))
+        values = to_years(cells.to_numpy().astype("datetime64[us]"))
         return Variable(ColumnSpec(name, "date"), values, None, [date_decision(name)])
     if pa.types.is_duration(cells.type):
         days = cells.to_numpy() / np.timedelta64(1, "D")
