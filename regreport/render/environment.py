@@ -12,35 +12,32 @@ import jinja2
 
 from regreport.errors import RegreportError
 from regreport.render import arrange, labels, numbers
-from regreport.settings import Presentation
+from regreport.render.catalogues import translations
+from regreport.settings import Language, Presentation
 
 # Control characters break XML and terminals; direction overrides would reorder the sentence around a name.
 UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 FILTERS = (
     *(numbers.num, numbers.about, numbers.fixed, numbers.pvalue, numbers.percent, numbers.count),
-    *(
-        numbers.like,
-        numbers.ratio,
-        labels.term,
-        labels.shorten,
-        labels.amount,
-        labels.reading,
-        arrange.firm_effects,
-    ),
+    *(numbers.like, numbers.ratio, arrange.firm_effects),
+    *(labels.term, labels.shorten, labels.amount, labels.reading),
+    *(labels.shown, labels.shown_term, labels.described, labels.level_order),
 )
 
 
 def environment(presentation: Presentation) -> jinja2.Environment:
     """Templates in the user's folder come first; `default/NAME` always means the one that ships."""
     if presentation.templates is None:
-        return _create(None, ())
+        return _create(presentation.lang, None, ())
     if not Path(presentation.templates).is_dir():
         raise RegreportError(
             f"The templates folder {presentation.templates} does not exist. "
             "Give --templates a folder of files named like those they replace, such as style/custom.css."
         )
     own = jinja2.FileSystemLoader(presentation.templates)
-    return _create(str(Path(presentation.templates).resolve()), tuple(own.list_templates()))
+    return _create(
+        presentation.lang, str(Path(presentation.templates).resolve()), tuple(own.list_templates())
+    )
 
 
 @contextmanager
@@ -65,7 +62,7 @@ def explaining_faults(presentation: Presentation) -> Iterator[None]:
 
 
 @lru_cache(maxsize=8)
-def _create(folder: str | None, _files: tuple[str, ...]) -> jinja2.Environment:
+def _create(lang: Language, folder: str | None, _files: tuple[str, ...]) -> jinja2.Environment:
     """Jinja notices a changed file, but not a new override; so the folder's listing is part of the key."""
     overrides = [jinja2.FileSystemLoader(folder)] if folder else []
     shipped = jinja2.PackageLoader("regreport.templates", "")
@@ -76,11 +73,14 @@ def _create(folder: str | None, _files: tuple[str, ...]) -> jinja2.Environment:
         finalize=_printable,
         trim_blocks=True,
         lstrip_blocks=True,
-        extensions=["jinja2.ext.do"],
+        extensions=["jinja2.ext.do", "jinja2.ext.i18n"],
         # Compiling the templates takes ten times as long as filling them, so it is done once per machine.
         bytecode_cache=jinja2.FileSystemBytecodeCache(pattern="regreport-%s.cache"),
         optimized=False,
     )
+    created.install_gettext_translations(translations(lang), newstyle=True)  # type: ignore[attr-defined]
+    created.policies["ext.i18n.trimmed"] = True
+    created.globals["lang"] = lang
     created.filters.update({write.__name__: write for write in FILTERS})
     return created
 

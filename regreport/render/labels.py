@@ -1,12 +1,16 @@
 """Names and values in the data's own terms."""
 
 import re
-from collections.abc import Container
+from collections.abc import Collection, Container, Iterable
 from datetime import date, timedelta
 from math import floor, log10
+from os.path import commonprefix
+
+from msgspec.structs import replace
 
 from regreport.render.numbers import MINUS, SUPERSCRIPTS, about
 from regreport.report.data import ColumnSpec
+from regreport.report.results import Results
 
 POWER = re.compile(r"(?:^|(?<=:))I\((.+?)\*\*(\d+)\)(?=$|:)")
 
@@ -18,8 +22,62 @@ def term(label: str, columns: Container[str] = ()) -> str:
     return POWER.sub(lambda power: power[1] + power[2].translate(SUPERSCRIPTS), label)
 
 
-def shorten(text: str, most: int = 48) -> str:
-    """Cut from the middle, because long names often differ only at their ends."""
+def shown(column: str, report: Results, most: int | None = None) -> str:
+    """What the reader calls a column. Cut to `most` characters, it still differs from every other's name."""
+    name = _label(column, report)
+    if name == column and len(name) <= (most or len(name)):
+        return name
+    others = [_label(other, report) for other in report.data.specs if other != column]
+    if name in others:
+        name = f"{name} ({column})"
+    return shorten(name, most, others) if most else name
+
+
+def _label(column: str, report: Results) -> str:
+    spec = report.data.specs.get(column)
+    return report.settings.label.get(column) or (spec and spec.label) or column
+
+
+def shown_term(label: str, report: Results, most: int | None = None) -> str:
+    """A term or a coefficient, such as `log(x):kind[b]`, with each column under its shown name."""
+    if label in report.data.specs:
+        return shown(label, report, most)
+    held = sorted((column for column in report.data.specs if column in label), key=len, reverse=True)
+    # A column's name is matched before a level's brackets are, since it may hold brackets of its own.
+    names = "|".join(map(re.escape, held))
+    pattern = rf"(?<![^(:/*+ -])(?:{names})(?![^):\[,/*+ ⁰¹²³⁴⁵⁶⁷⁸⁹-])|\[.*?\](?=$|:)"
+    return re.sub(
+        pattern, lambda found: shown(found[0], report, most) if found[0] in held else found[0], term(label)
+    )
+
+
+def described(column: str, report: Results) -> ColumnSpec:
+    """The column's spec, with the unit that the reader asked for. `amount` and `reading` take this."""
+    spec = report.data.specs[column]
+    return replace(spec, unit=report.settings.unit.get(column, spec.unit))
+
+
+def level_order(levels: Iterable[str], column: str, report: Results) -> list[str]:
+    """In the order asked for, or else the column's natural one. Levels outside it follow, as they came."""
+    spec = report.data.specs.get(column)
+    order = report.settings.order.get(column) or (spec.order if spec else ())
+    places = {level: place for place, level in enumerate(order)}
+    return sorted(levels, key=lambda level: places.get(level, len(places)))
+
+
+def shorten(text: str, most: int = 48, among: Collection[str] = ()) -> str:
+    """Cut from the middle, unless that is where it differs from one of `among`."""
+    cut = _cut(text, most)
+    alike = [other for other in among if cut != text != other and _cut(other, most) == cut]
+    if not alike:
+        return cut
+    parted = [len(commonprefix([text, other])) for other in alike]
+    start = max(text.rfind(" ", 0, min(parted)) + 1, min(parted) - most // 4)
+    end = max(max(parted) + 1, start + most * 2 // 3)
+    return f"{text[: min(start, most // 3)]}…{text[start:end]}{'…' * (end < len(text))}"
+
+
+def _cut(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[: most * 2 // 3]}…{text[1 - (most + 2) // 3 :]}"
 
 
