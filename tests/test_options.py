@@ -5,11 +5,12 @@ import pandas as pd
 import pytest
 
 import regreport
+from regreport.api.config import with_config
 from regreport.api.options import FIELDS, checked, flag
 from regreport.cli.options import HELP, given
 from regreport.errors import RegreportError
 from regreport.settings import Settings
-from tests.commands import CARS, refused, run
+from tests.commands import CARS, example, refused, run
 
 
 def test_every_option_is_in_the_help_with_the_default_of_the_settings():
@@ -27,8 +28,11 @@ def test_every_option_is_in_the_help_with_the_default_of_the_settings():
         ("--cost-ratio", "inf", "a number, above 0"),
         ("--folds", "2.5", "a whole number, at least 3 and at most 20"),
         ("--seed", "-1", "a whole number, at least 0"),
-        ("--family", "poisson", "one of 'linear', 'logistic', 'multinomial'"),
+        ("--family", "probit", "one of 'binomial', 'fractional', 'gamma'"),
         ("--fail-on", "ok", "one of 'caution', 'problem'"),
+        ("--label", "wt", "NAME=TEXT"),
+        ("--order", "=a,b", "NAME=a,b,c"),
+        ("--lang", "fr", "one of 'en', 'zh-CN', 'zh-TW'"),
         ("--title", "caf\udce9", "text"),
     ],
 )
@@ -54,6 +58,11 @@ def test_lists_take_commas_repeats_and_quotes():
         ("event", np.int64(1), "1"),
         ("seed", np.int64(7), 7),
         ("sl_stay", np.float64(0.1), 0.1),
+        ("label", {0: "First"}, {"0": "First"}),
+        ("label", "a=One, two\nb = Three", {"a": "One, two", "b": "Three"}),
+        ("reference", ["income=<=50K", '"a=b"=c'], {"income": "<=50K", "a=b": "c"}),
+        ("reference", {"cyl": np.int64(6)}, {"cyl": "6"}),
+        ("order", {"cyl": [8, 6], "size": "S, M"}, {"cyl": ("8", "6"), "size": ("S", "M")}),
         ("output", Path("a,b.pdf"), ("a,b.pdf",)),
     ],
 )
@@ -69,3 +78,54 @@ def test_an_unknown_keyword_gets_a_suggestion():
 def test_a_keyword_is_never_silently_without_effect():
     with pytest.raises(RegreportError, match="Report.save"):
         regreport.build(CARS, fragment=True)
+
+
+def test_tables_repeat_on_the_command_line_and_keep_their_commas():
+    typed = given({"label": ("wt=Weight, laden", "hp=Power"), "order": ('size=S,"M, L"',)})
+    assert typed == {"label": {"wt": "Weight, laden", "hp": "Power"}, "order": {"size": ("S", "M, L")}}
+
+
+def test_typed_options_join_a_configs_tables_and_undo_their_opposites(tmp_path):
+    config = tmp_path / "options.toml"
+    config.write_text('group = "site"\nno-time = true\n[label]\na = "A"\nb = "B"\n[order]\nc = [3, 1]')
+    typed = given({"no_group": True, "time": "day", "label": ("b=", "c=C")})
+    expected = {"no_group": True, "time": "day", "label": {"a": "A", "c": "C"}, "order": {"c": ("3", "1")}}
+    assert with_config(config, typed) == expected
+
+
+def test_opposites_are_refused_together():
+    assert "--group and --no-group contradict" in refused("build", CARS, "--group", "cyl", "--no-group")
+
+
+def test_turning_interactions_off_turns_off_every_product():
+    assert checked({"interactions": False})["no_interactions"]
+    assert "no_interactions" not in checked({"interactions": None})
+
+
+def test_render_changes_words_and_order_but_not_the_reference(tmp_path):
+    saved, out = tmp_path / "old.json", tmp_path / "new.json"
+    example("houses").save(saved, label={"price": "Price"}, unit={"price": "USD"})
+    levels = example("houses").data.specs["district"].levels
+    order = "district=" + ",".join(reversed(levels))
+    result = run("render", saved, "--label", "district=Area", "--order", order, "-o", out)
+    assert f'its reference level stays "{levels[0]}"' in result.stderr
+    settings = regreport.load(out).settings
+    assert (settings.label, settings.unit) == ({"price": "Price", "district": "Area"}, {"price": "USD"})
+    assert settings.order == {"district": tuple(reversed(levels))}
+    assert settings.reference == {"district": levels[0]}
+    assert 'Did you mean "price"' in refused("render", saved, "--label", "prise=P", "-o", out)
+    assert "which refits" in refused("render", saved, "--order", "price=1,2", "-o", out)
+    assert "not a level" in refused("render", saved, "--order", "district=moon", "-o", out)
+
+
+def test_a_config_that_forbids_points_refuses_a_report_that_has_them(tmp_path):
+    example("mtcars").save(tmp_path / "cars.json")
+    (tmp_path / "private.toml").write_text("no-points = true")
+    arguments = ["--config", tmp_path / "private.toml", "-o", tmp_path / "cars.html"]
+    assert "holds single rows" in refused("render", tmp_path / "cars.json", *arguments)
+
+
+def test_the_language_stays_with_a_report_but_out_of_its_json():
+    report = regreport.build(CARS, predictors="wt", lang="zh-TW")
+    assert report.lang == "zh-TW"
+    assert "zh-TW" not in str(report.to_dict())

@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from regreport.api.options import checked
+from regreport.api.options import TABLES, checked, overridden
 from regreport.errors import RegreportError
 from regreport.report.results import Results
 from regreport.report.storage import load
@@ -18,8 +18,8 @@ DEFAULT_CONFIG = Path("regreport.toml")
 def with_config(path: Path | None, given: Mapping[str, Any]) -> dict[str, Any]:
     """The file's options, overridden by those `given`."""
     if path is None:
-        return dict(given)
-    return (_from_report(path, given) if is_report(path) else _from_toml(path)) | dict(given)
+        return overridden({}, given)
+    return overridden(_from_report(path, given) if is_report(path) else _from_toml(path), given)
 
 
 def is_report(path: Path) -> bool:
@@ -36,8 +36,11 @@ def _from_toml(path: Path) -> dict[str, Any]:
             f'{path} is not valid TOML: {error}. Save it as UTF-8, with lines such as: target = "price"'
         ) from None
     for key, value in table.items():
-        if isinstance(value, dict):
-            raise RegreportError(f"{path} has a section [{key}]. Put every option at the top, in no section.")
+        if isinstance(value, dict) and key not in TABLES:
+            raise RegreportError(
+                f"{path} has a section [{key}]. Put every option at the top, in no section; "
+                f"only {', '.join(TABLES)} are tables."
+            )
     options = checked(table, lambda key: f"{key} in {path}")
     # Paths start at the config, so that it means the same from any folder.
     if "templates" in options:
@@ -53,7 +56,7 @@ def _from_report(path: Path, given: Mapping[str, Any]) -> dict[str, Any]:
     data = report.data
     target = data.specs[data.target].source or data.target  # the column behind a formula's log(y)
     options = asdict(report.settings) | {"target": target, "family": data.family}
-    if data.family == "logistic":
+    if report.traits.predicts == "event" and data.classes:
         options["event"] = data.classes[1]
     # A pinned answer must not outlive the choice that it followed from.
     formula_names_target = given.get("formula", "~").split("~")[0].strip(" `") not in ("", target)
@@ -61,4 +64,6 @@ def _from_report(path: Path, given: Mapping[str, Any]) -> dict[str, Any]:
         options |= {"target": None, "family": None, "event": None}
     elif given.get("family", data.family) != data.family:
         options["event"] = None
+    elif given.get("exposure") or given.get("trials") or target in given.get("order", ()):
+        options |= {"family": report.settings.family, "event": report.settings.event}  # these imply a family
     return options

@@ -38,7 +38,7 @@ def build(source: "DataFrame | FileName", *, config: FileName | None = None, **o
     config = None if config is None else Path(config)
     options = with_config(config, given)
     for name in Presentation.__struct_fields__:
-        if given.get(name) and not options.get("output"):
+        if name != "lang" and given.get(name) and not options.get("output"):
             raise RegreportError(f"{name} shapes a written report. Add output=, or pass it to Report.save.")
     report = run(source, options, config)
     enforce(report, pick(Delivery, options).fail_on)
@@ -63,6 +63,7 @@ def run(
     from regreport.analysis import analyse
 
     report = storage.as_saved(analyse(source, pick(Settings, options), progress), Report)
+    vars(report)["lang"] = presentation.lang
     progress("writing")
     output.save(report, outputs, presentation, inputs, render)
     return report

@@ -2,6 +2,7 @@
 
 import csv
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping, Set
 from difflib import get_close_matches
 from numbers import Number
@@ -18,10 +19,11 @@ Group = TypeVar("Group", bound=Struct)
 
 
 class Delivery(Struct, frozen=True):
-    """What becomes of the report."""
+    """Where the work runs and what becomes of the report. Never saved in the JSON."""
 
     output: tuple[str, ...] = ()
     fail_on: Level | None = None
+    scheduler: str | None = None
 
 
 FIELDS: dict[str, inspect.Field] = {
@@ -31,6 +33,10 @@ FIELDS: dict[str, inspect.Field] = {
     for field in group.fields
 }
 ANNOTATIONS = Settings.__annotations__ | Presentation.__annotations__ | Delivery.__annotations__
+TABLES = [name for name, field in FIELDS.items() if isinstance(field.type, inspect.DictType)]  # by column
+OPPOSITES = {"interactions": "no_interactions", "group": "no_group", "time": "no_time"}
+# The name ends at the first equals sign, unless it is in double quotes: the value may be <=50K.
+PAIR = re.compile(r'\s*(?:"(?P<quoted>(?:[^"]|"")*)"\s*|(?P<name>[^=]+))=(?P<value>.*)', re.DOTALL)
 
 
 def flag(name: str) -> str:
@@ -55,9 +61,30 @@ def checked(given: Mapping[str, Any], spell: Callable[[str], str] = str) -> dict
         if value is None:
             continue
         try:
-            options[name] = msgspec.convert(_plain(name, value), ANNOTATIONS[name], strict=False)
+            plain = _files(value) if name == "output" else _plain(kind_of(name), value)
+            options[name] = msgspec.convert(plain, ANNOTATIONS[name], strict=False)
         except (msgspec.ValidationError, ValueError, csv.Error):
             raise RegreportError(f"{spell(key)} must be {_expected(kind_of(name))}, not {value!r}.") from None
+    if options.get("interactions") is False:
+        options.setdefault("no_interactions", True)
+    for name, opposite in OPPOSITES.items():
+        if options.get(name) and options.get(opposite):
+            raise RegreportError(f"{spell(name)} and {spell(opposite)} contradict each other. Remove one.")
+    return options
+
+
+def overridden(earlier: Mapping[str, Any], later: Mapping[str, Any]) -> dict[str, Any]:
+    """`later` wins, also over its opposite. Tables are joined by column, and an empty value removes one."""
+    options = dict(earlier)
+    for pair in OPPOSITES.items():
+        for name, opposite in (pair, pair[::-1]):
+            if later.get(name):
+                options.pop(opposite, None)
+    options |= later
+    for name in TABLES:
+        if name in options:
+            joined = earlier.get(name, {}) | later.get(name, {})
+            options[name] = {column: value for column, value in joined.items() if value}
     return options
 
 
@@ -71,13 +98,20 @@ def split_list(text: str) -> list[str]:
     return [item.strip() for line in lines for item in line if item.strip()]
 
 
-def _plain(name: str, value: Any) -> Any:
-    kind = kind_of(name)
+def _files(value: Any) -> list[Any]:
+    """A file's name may hold a comma, or bytes that are not text."""
+    names = [value] if isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable) else value
+    return [name if isinstance(name, str) else _text(name) for name in names]
+
+
+def _plain(kind: inspect.Type, value: Any) -> Any:
+    if isinstance(kind, inspect.DictType):
+        return {_text(name): _plain(kind.value_type, entry) for name, entry in _pairs(value)}
     if isinstance(kind, inspect.VarTupleType):
         if isinstance(value, str):
-            return [value] if name == "output" else [_text(item) for item in split_list(value)]
+            return [_text(item) for item in split_list(value)]
         if isinstance(value, Iterable) and not isinstance(value, Mapping | bytes):
-            items = [item if name == "output" and isinstance(item, str) else _text(item) for item in value]
+            items = [_text(item) for item in value]
             return sorted(items, key=str) if isinstance(value, Set) else items
         return [_text(value)]
     if hasattr(value, "item") and getattr(value, "ndim", None) == 0:  # a numpy scalar
@@ -85,6 +119,22 @@ def _plain(name: str, value: Any) -> Any:
     if isinstance(value, str) and isinstance(kind, inspect.IntType | inspect.FloatType):
         return int(value) if isinstance(kind, inspect.IntType) else float(value)
     return _text(value) if isinstance(kind, inspect.StrType) else value
+
+
+def _pairs(value: Any) -> Iterable[tuple[Any, Any]]:
+    """From a mapping, a list of NAME=VALUE, or text with one of those to a line."""
+    if isinstance(value, Mapping):
+        return value.items()
+    lines = [line for line in value.splitlines() if line.strip()] if isinstance(value, str) else value
+    if not isinstance(lines, list | tuple):
+        raise ValueError
+    pairs = []
+    for line in lines:
+        if not (pair := PAIR.fullmatch(str(line))):
+            raise ValueError
+        name = pair["name"].strip() if pair["name"] else pair["quoted"].replace('""', '"')
+        pairs.append((name, pair["value"].strip()))
+    return pairs
 
 
 def _text(value: Any) -> Any:
@@ -110,4 +160,8 @@ def _expected(kind: inspect.Type) -> str:
             return "true or false"
         case inspect.VarTupleType():
             return "a list of text"
+        case inspect.DictType(value_type=inspect.VarTupleType()):
+            return "NAME=a,b,c, or a table from column names to lists of levels"
+        case inspect.DictType():
+            return "NAME=TEXT, or a table from column names to text"
     return "text"

@@ -1,12 +1,12 @@
 """The command line. Heavy libraries load only once a command has passed its checks."""
 
+import os
 import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import click
-from msgspec.structs import replace
 
 from regreport.api import functions as api
 from regreport.api import output
@@ -14,16 +14,18 @@ from regreport.api.config import DEFAULT_CONFIG, with_config
 from regreport.api.files import check_outputs, write_files
 from regreport.api.gate import enforce
 from regreport.api.options import Delivery, pick
+from regreport.api.rewording import for_saved, reworded
 from regreport.cli.console import Progress, guarded, notice, say
 from regreport.cli.options import HELP, GroupedCommand, given, parameters
 from regreport.cli.second_process import SecondProcess
 from regreport.cli.terminal import tell
 from regreport.render.text import printable
 from regreport.report import storage
-from regreport.settings import Presentation, Settings
+from regreport.settings import Presentation
 
 COMPRESSED = (".gz", ".bz2", ".xz", ".zip", ".zst")
 READING = ("sheet", "sep", "decimal", "encoding", "na", "date_order")
+RENDERING = {*HELP["Output"], "order"} - {"no_points"}
 FILE = click.Path(path_type=Path, readable=False)
 CONFIG: list[click.Parameter] = [
     click.Option(
@@ -56,7 +58,8 @@ def main() -> None:
 def build(data: str, config: Path | None, no_config: bool, **typed: Any) -> None:
     """Analyse a table and write its report.
 
-    DATA is a CSV, TSV, Excel, Parquet, Stata, SPSS or SAS file, or - for standard input.
+    DATA is a CSV, TSV, Excel, Parquet, Stata, SPSS or SAS file, a folder of Parquet files, or - for
+    standard input.
     Without -o, the report is DATA's stem + "-report.pdf" in the current folder.
     """
     config = _find_config(config, no_config)
@@ -73,13 +76,14 @@ def build(data: str, config: Path | None, no_config: bool, **typed: Any) -> None
     enforce(report, delivery.fail_on)
 
 
-@main.command(cls=GroupedCommand, params=parameters(HELP["Output"]) + CONFIG)
+@main.command(cls=GroupedCommand, params=parameters(RENDERING) + CONFIG)
 @click.argument("saved", metavar="REPORT.json", type=FILE)
 @guarded
 def render(saved: Path, config: Path | None, no_config: bool, **typed: Any) -> None:
     """Write a saved report in any format, without refitting.
 
-    Of a config's options, only fragment, sections and templates apply here.
+    Of a config's options, only fragment, sections, templates, lang, label, unit and order apply here.
+    --order changes how levels are shown; their reference stays.
     """
     options = given(typed)
     delivery = pick(Delivery, options)
@@ -87,12 +91,12 @@ def render(saved: Path, config: Path | None, no_config: bool, **typed: Any) -> N
         raise click.UsageError("Say where to write, such as: -o report.pdf")
     _check_fragment(typed["fragment"], delivery)
     config = _find_config(config, no_config)
-    presentation = pick(Presentation, with_config(config, options))
+    configured = with_config(config, {})
+    presentation = pick(Presentation, configured | options)
     outputs, inputs = [Path(name) for name in delivery.output], [saved, config or saved]
     output.check(outputs, presentation, inputs)
     report = api.load(saved)
-    words = {name: value for name, value in options.items() if name in Settings.__struct_fields__}
-    report = replace(report, settings=replace(report.settings, **words))
+    report = reworded(reworded(report, for_saved(report, configured)), options)
     with SecondProcess(delivery.output, presentation) as render_all:
         output.save(report, outputs, presentation, inputs, render_all)
     _announce(delivery.output)
@@ -125,21 +129,21 @@ def predict(saved: Path, new: str, out: Path, **typed: Any) -> None:
     _announce([out])
 
 
-@main.command()
+@main.command(params=parameters(("templates", "lang")))
 @click.argument("old", metavar="OLD.json", type=FILE)
 @click.argument("new", metavar="NEW.json", type=FILE)
 @click.option(
     "-o", "--output", "outs", type=FILE, metavar="FILE", multiple=True, help="Also write .md, .html or .json."
 )
-@click.option("--templates", metavar="DIR", help=HELP["Output"]["templates"][1])
 @guarded
-def diff(old: Path, new: Path, outs: tuple[Path, ...], templates: str | None) -> None:
+def diff(old: Path, new: Path, outs: tuple[Path, ...], **typed: Any) -> None:
     """Say what changed between two saved reports.
 
     Exits 1 if a change is material: large enough to matter, and more than sampling noise.
     """
+    presentation = Presentation(**given(typed))
     check_outputs(outs, [".md", ".html", ".json"], [old, new])
-    changes, presentation = api.diff(old, new), Presentation(templates=templates)
+    changes = api.diff(old, new)
 
     from regreport.changes.show import show
 
@@ -170,7 +174,7 @@ def _check_fragment(typed: bool | None, delivery: Delivery) -> None:
 
 
 def _default_output(data: str, presentation: Presentation) -> str:
-    path = Path("stdin" if data == "-" else data)
+    path = Path("stdin" if data == "-" else os.path.abspath(data))  # noqa: PTH100 (a link keeps its own name)
     stem = Path(path.stem).stem if path.suffix.lower() in COMPRESSED else path.stem
     return f"{stem}-report{'.html' if presentation.fragment else '.pdf'}"
 

@@ -8,10 +8,10 @@ from pathlib import Path
 from re import findall, sub
 
 from msgspec import json
-from msgspec.structs import replace
 
 from regreport.api.config import is_report
 from regreport.api.files import write_files
+from regreport.api.rewording import for_saved, reworded
 from regreport.embed.request import Request
 from regreport.errors import RegreportError
 from regreport.report import storage
@@ -30,11 +30,12 @@ class Cache:
         """Pages that show different sections of one analysis share it."""
         if is_report(request.source):
             report = storage.load(request.source, Results)
+            report = reworded(report, for_saved(report, request.configured))
         else:
             name = [str(request.source), request.settings]
             saved = self._kept(name, _fingerprint(request.source), lambda: _analysed(request))
             report = json.decode(saved, type=Results)
-        return replace(report, settings=replace(report.settings, **request.words))
+        return reworded(report, request.words)
 
     def fragment(self, request: Request, report: Results) -> str:
         def rendered() -> bytes:

@@ -111,7 +111,7 @@ class RegreportPlugin(BasePlugin[PluginConfig]):
             cache = Cache(Path(config.config_file_path or ".").parent / self.config.cache)
             report = cache.report(request)
             shown = cache.fragment(request, report)
-            enforce(report, request.fail_on)
+            enforce(report, request.delivery.fail_on)
         except RegreportError as error:
             log.warning("%s: %s: %s", page.file.src_uri, source or "regreport", error)
         # The message itself stays in the log: it may name folders that a published page should not.

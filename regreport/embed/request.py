@@ -6,14 +6,13 @@ from typing import Any, NamedTuple
 
 from regreport.api import output
 from regreport.api.config import is_report, with_config
-from regreport.api.gate import Level
 from regreport.api.options import FIELDS, Delivery, checked, pick
+from regreport.api.rewording import WITHOUT_REFIT, WORDS
 from regreport.errors import RegreportError
 from regreport.settings import Presentation, Settings
 
 NOT_FOR_A_PAGE = ("output", "fragment")
 OPTIONS = ("config", *(name for name in FIELDS if name not in NOT_FOR_A_PAGE))
-WORDS = ("title", "author", "notes")  # the settings that need no new analysis
 
 Locate = Callable[[str], Path]  # a path as the page wrote it: the file that it means
 
@@ -22,9 +21,10 @@ class Request(NamedTuple):
     source: Path  # a table, or a saved report
     config: Path | None
     settings: Settings  # without the words
-    words: dict[str, str]
+    words: dict[str, Any]  # what is applied to the finished report
+    configured: dict[str, Any]  # for a saved report: its config's options
     presentation: Presentation
-    fail_on: Level | None
+    delivery: Delivery
 
 
 def read_request(source: str, given: Mapping[str, Any], locate: Locate) -> Request:
@@ -38,15 +38,16 @@ def read_request(source: str, given: Mapping[str, Any], locate: Locate) -> Reque
         options["templates"] = str(locate(options["templates"]))
     path = locate(source)
     merged = with_config(config, options)
+    presentation = pick(Presentation, merged | {"fragment": True})
+    output.check([], presentation)
+    delivery = pick(Delivery, merged)
     if is_report(path):
-        if refit := [name for name in options if name in Settings.__struct_fields__ and name not in WORDS]:
+        words = {name: options.pop(name) for name in WITHOUT_REFIT if name in options}
+        if refit := [name for name in options if name in Settings.__struct_fields__]:
             raise RegreportError(
                 f"{source} is a saved report, so {refit[0]} cannot change it. "
                 "Remove it, or name the data file."
             )
-        merged = {name: value for name, value in merged.items() if name not in Settings.__struct_fields__}
-        merged |= options
+        return Request(path, config, Settings(), words, with_config(config, {}), presentation, delivery)
     words = {name: merged.pop(name) for name in WORDS if name in merged}
-    presentation = pick(Presentation, merged | {"fragment": True})
-    output.check([], presentation)
-    return Request(path, config, pick(Settings, merged), words, presentation, pick(Delivery, merged).fail_on)
+    return Request(path, config, pick(Settings, merged), words, {}, presentation, delivery)

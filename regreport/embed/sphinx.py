@@ -44,7 +44,7 @@ class RegreportDirective(SphinxDirective):
             report = cache.report(request)
             node["html"] = cache.fragment(request, report)
             shown.append(node)
-            enforce(report, request.fail_on)
+            enforce(report, request.delivery.fail_on)
         except RegreportError as error:
             _warn(error, node)
             self.env.note_reread()  # or the next build would skip this page, and pass
