@@ -8,9 +8,9 @@ import numpy as np
 from regreport.arrays import Bools, Floats, Ints
 from regreport.search.rules import Moves, Rule
 from regreport.search.space import Space
-from regreport.search.sweep import SweptStack
 from regreport.solvers.algebra import diagonal, explained, flip, times, true_first
 from regreport.solvers.quadratic import PERFECT_FIT, Quadratic
+from regreport.solvers.sweep import SweptStack
 
 DEPENDS = 1e-8  # squared weight above which an aliased column depends on a term
 

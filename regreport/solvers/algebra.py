@@ -1,11 +1,11 @@
 """Linear algebra on stacks of small symmetric matrices that may be singular."""
 
 from contextlib import suppress
-from functools import cached_property
 
 import numpy as np
 
 from regreport.arrays import Bools, Floats, Ints
+from regreport.parallel import cached_property
 
 PIVOT_TOLERANCE = 1e-11  # of a unit diagonal: a column with less left over adds no rank
 JITTER = 1e-13  # of a diagonal entry, or of the intercept's: keeps a singular system solvable
@@ -26,48 +26,64 @@ def times(stack: Floats, vectors: Floats) -> Floats:
     return (stack @ vectors[..., None])[..., 0]
 
 
-def whiten(stack: Floats, tolerance: float = PIVOT_TOLERANCE) -> tuple[Floats, Bools]:
-    """The inverse Cholesky factor W, skipping each column that earlier ones account for.
+def cholesky(stack: Floats, tolerance: float | Floats = PIVOT_TOLERANCE) -> tuple[Floats, Bools]:
+    """The lower factor, and which columns add rank. One that earlier ones account for becomes a unit vector.
 
-    Returns W, with W'W a generalised inverse, and which columns count towards the rank.
+    `tolerance` is the least pivot that counts, for all columns or for each.
     """
-    width = stack.shape[-1]
+    width, pivots = stack.shape[-1], diagonal(stack)
+    if width == 1:
+        kept = pivots > tolerance
+        return np.sqrt(np.where(kept, pivots, 1.0))[..., None], kept
+    empty = pivots == 0
+    with suppress(np.linalg.LinAlgError):  # LAPACK cannot step over an aliased column
+        lower = np.linalg.cholesky(stack + empty[..., None] * np.eye(width) if empty.any() else stack)
+        if ((diagonal(lower) ** 2 > tolerance) | empty).all():
+            return lower, ~empty
+    least, lower = np.broadcast_to(tolerance, width), np.zeros_like(stack)
     if width > LOOP_WIDTH:
         half = width // 2
-        first, first_kept = whiten(stack[..., :half, :half], tolerance)
-        cross = first @ stack[..., :half, half:]
-        second, second_kept = whiten(stack[..., half:, half:] - flip(cross) @ cross, tolerance)
-        root = np.zeros_like(stack)
-        root[..., :half, :half], root[..., half:, half:] = first, second
-        root[..., half:, :half] = -second @ flip(cross) @ first
-        return root, np.concatenate([first_kept, second_kept], axis=-1)
-    root = np.zeros_like(stack)
+        first, first_kept = cholesky(stack[..., :half, :half], least[:half])
+        cross = stack[..., half:, :half] @ flip(_invert_lower(first) * first_kept[..., None])
+        second, second_kept = cholesky(stack[..., half:, half:] - cross @ flip(cross), least[half:])
+        lower[..., :half, :half], lower[..., half:, :half], lower[..., half:, half:] = first, cross, second
+        return lower, np.concatenate([first_kept, second_kept], axis=-1)
     for k in range(width):
-        pivot = stack[..., k, k]
-        root[..., k, k] = 1.0
-        if k:
-            known = root[..., :k, :k]
-            cross = known @ stack[..., :k, k, None]
-            pivot = pivot - (flip(cross) @ cross)[..., 0, 0]
-            root[..., k, :k] = -(flip(cross) @ known)[..., 0, :]
-        root[..., k, : k + 1] *= ((pivot > tolerance) / np.sqrt(np.maximum(pivot, tolerance)))[..., None]
-    return root, diagonal(root) > 0
+        column = stack[..., k:, k] - times(lower[..., k:, :k], lower[..., k, :k])
+        lower[..., k:, k] = column / np.sqrt(np.where(column[..., :1] > least[k], column[..., :1], np.inf))
+    kept = diagonal(lower) > 0
+    diagonal(lower)[~kept] = 1.0
+    return lower, kept
+
+
+def whiten(stack: Floats, tolerance: float | Floats = PIVOT_TOLERANCE) -> tuple[Floats, Bools]:
+    """The inverse Cholesky factor W, with W'W a generalised inverse, and which columns add rank."""
+    lower, kept = cholesky(stack, tolerance)
+    return _invert_lower(lower) * kept[..., None], kept
 
 
 def explained(stack: Floats, vectors: Floats) -> tuple[Floats, Floats]:
-    """v'M⁻¹v and the rank of M, skipping columns as `whiten` does."""
-    width = stack.shape[-1]
-    if width > LOOP_WIDTH:  # most wide blocks are of full rank, and then need no inverse
-        bordered = np.full((*stack.shape[:-2], width + 1, width + 1), 1e300)
-        bordered[..., :-1, :-1], bordered[..., -1, :-1] = stack, vectors
-        empty = diagonal(stack) == 0
-        diagonal(bordered)[..., :-1] += empty
-        with suppress(np.linalg.LinAlgError):
-            lower = np.linalg.cholesky(bordered)
-            if (diagonal(lower)[..., :-1] ** 2 > PIVOT_TOLERANCE).all():
-                return (lower[..., -1, :-1] ** 2).sum(axis=-1), width - empty.sum(axis=-1)
-    root, kept = whiten(stack)
-    return (times(root, vectors) ** 2).sum(axis=-1), kept.sum(axis=-1)
+    """v'M⁻¹v and the rank of M."""
+    if stack.shape[-1] == 1:
+        root, kept = whiten(stack)
+        return (root[..., 0, 0] * vectors[..., 0]) ** 2, kept.sum(axis=-1)
+    # The factor's last row is then the whitened vector, and no inverse is needed.
+    bordered = np.empty((*stack.shape[:-2], stack.shape[-1] + 1, stack.shape[-1] + 1))
+    bordered[..., :-1, :-1], bordered[..., -1, -1] = stack, 1e300
+    bordered[..., -1, :-1] = bordered[..., :-1, -1] = vectors * (diagonal(stack) != 0)
+    lower, kept = cholesky(bordered)
+    return (lower[..., -1, :-1] ** 2).sum(axis=-1), kept[..., :-1].sum(axis=-1)
+
+
+def _invert_lower(lower: Floats) -> Floats:
+    width = lower.shape[-1]
+    if width <= LOOP_WIDTH:
+        return 1 / lower if width == 1 else np.linalg.inv(lower)
+    half, inverse = width // 2, np.zeros_like(lower)
+    first, second = _invert_lower(lower[..., :half, :half]), _invert_lower(lower[..., half:, half:])
+    inverse[..., :half, :half], inverse[..., half:, half:] = first, second
+    inverse[..., half:, :half] = -second @ lower[..., half:, :half] @ first
+    return inverse
 
 
 def true_first(masks: Bools) -> tuple[Ints, Bools]:

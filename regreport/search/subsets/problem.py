@@ -1,14 +1,13 @@
 """What is to be minimised, and the exact fit of any model."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from regreport.arrays import Bools, Floats, Ints
+from regreport.solvers.algebra import PIVOT_TOLERANCE, cholesky
 
-ALIASED = 1e-11  # a smaller pivot adds no rank
 PERFECT = 1e-12  # a smaller share of the total sum of squares is rounding
 BATCH = 2**17  # matrix entries worked on at once: enough to hide NumPy's overhead, few enough for the cache
 
@@ -40,7 +39,7 @@ class Problem:
     @cached_property
     def varying(self) -> Bools:
         """(samples, columns): the columns that are not constant."""
-        return self.gram.diagonal(axis1=1, axis2=2)[:, :-1] >= ALIASED
+        return self.gram.diagonal(axis1=1, axis2=2)[:, :-1] > PIVOT_TOLERANCE
 
     @cached_property
     def target_scale(self) -> Floats:
@@ -68,7 +67,7 @@ class Problem:
         diagonal = np.einsum("nii->ni", matrices)
         diagonal[:, :width] += ~used
         diagonal[:, width] += 1  # keeps a perfect fit positive definite
-        lower, independent = _cholesky(matrices)
+        lower, independent = cholesky(matrices)
         return lower, used & independent[:, :width]
 
     def fit(self, sample: Ints, inside: Bools) -> tuple[Floats, Ints]:
@@ -89,19 +88,3 @@ class Problem:
 def unexplained(lower: Floats) -> Floats:
     """The RSS of the models that `Problem.factor` factored."""
     return np.square(lower[:, -1, -1]) - 1
-
-
-def _cholesky(matrices: Floats) -> tuple[Floats, Bools]:
-    independent: Bools = np.ones(matrices.shape[:2], bool)
-    with suppress(np.linalg.LinAlgError):
-        lower = np.linalg.cholesky(matrices).astype(float, copy=False)
-        if lower.diagonal(axis1=1, axis2=2).min() ** 2 >= ALIASED:
-            return lower, independent
-    # LAPACK cannot step over an aliased column.
-    lower = np.zeros_like(matrices)
-    for j in range(matrices.shape[1]):
-        column = matrices[:, j:, j] - (lower[:, j:, :j] @ lower[:, j, :j, None])[:, :, 0]
-        independent[:, j] = column[:, 0] >= ALIASED
-        lower[:, j:, j] = column / np.sqrt(np.where(independent[:, j], column[:, 0], np.inf))[:, None]
-    np.einsum("nii->ni", lower)[~independent] = 1
-    return lower, independent

@@ -6,6 +6,7 @@ from regreport.arrays import Bools, Floats, Ints
 from regreport.search.subsets.nodes import OPEN, OUT, Nodes, Slots, decide, joined
 from regreport.search.subsets.problem import BATCH, Problem, unexplained
 from regreport.search.subsets.work import Work, root_cost
+from regreport.solvers.algebra import flip, times, whiten
 
 INFLATED = 1e8  # updates to an inverse with larger entries would lose too many digits
 ROUNDING = 1e-14
@@ -83,9 +84,8 @@ def _arranged(problem: Problem, nodes: Nodes) -> tuple[Nodes, Slots]:
     if len(problem.owner) > len(problem.keep):
         # In this basis a term's cost is the sum of its columns' costs.
         blocks = nodes.inverse * (problem.owner[:, None] == problem.owner)
-        whiten = np.linalg.inv(np.linalg.cholesky(blocks))
-        nodes.inverse = whiten @ nodes.inverse @ whiten.swapaxes(1, 2)
-        nodes.beta = (whiten @ nodes.beta[:, :, None])[:, :, 0]
+        root, _ = whiten(blocks, 0.0)
+        nodes.inverse, nodes.beta = root @ nodes.inverse @ flip(root), times(root, nodes.beta)
     cost = (np.square(nodes.beta) / nodes.inverse.diagonal(axis1=1, axis2=2)).sum(0)
     terms = np.argsort(np.bincount(problem.owner, cost) / np.sqrt(problem.widths), kind="stable")
     terms = terms[(nodes.status == OPEN).any(0)[terms]]

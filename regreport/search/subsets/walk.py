@@ -8,6 +8,7 @@ from regreport.arrays import Bools, Floats, Ints
 from regreport.search.subsets.incumbents import Incumbents
 from regreport.search.subsets.problem import PERFECT, Problem
 from regreport.search.subsets.work import step_cost
+from regreport.solvers.sweep import sweep
 
 DRIFT = 1e-9  # repeated sweeps blur a zero pivot, so the walk is warier of aliasing than the exact fit
 TENURES = (5, 12, 8, 20)  # steps for which a flip may not be undone; varied, so that the walk cannot cycle
@@ -42,24 +43,14 @@ class Tableau:
         self.inside[terms] ^= True
         wanted = self.inside[self.problem.owner]
         leaving = np.flatnonzero(self.swept & ~wanted)
-        for column in leaving.tolist():
-            self._sweep(column)
+        if leaving.size:
+            sweep(self.matrix, leaving, -1.0, 0.0)
+            self.swept[leaving] = False
         # This also takes in columns that were aliased with the ones that just left.
         entering = np.flatnonzero(wanted & ~self.swept & (self.matrix.diagonal()[:-1] > DRIFT))
-        for column in entering.tolist():
-            if self.matrix[column, column] > DRIFT:
-                self._sweep(column)
+        if entering.size:
+            self.swept[entering] = sweep(self.matrix, entering, 1.0, DRIFT)
         self.spent += step_cost(len(wanted), len(leaving) + len(entering), len(self.stacks))
-
-    def _sweep(self, column: int) -> None:
-        from scipy.linalg.blas import dger  # in place, which NumPy's outer product is not
-
-        values = self.matrix[:, column].copy()
-        pivot = values[column]
-        self.matrix = dger(-1 / pivot, values, values, a=self.matrix, overwrite_a=True)
-        self.matrix[:, column] = self.matrix[column] = values / abs(pivot)
-        self.matrix[column, column] = -1 / pivot
-        self.swept[column] ^= True
 
     def neighbours(self) -> tuple[Floats, Ints, Bools]:
         """For each term, the RSS and rank after flipping it, and whether that leaves a valid model."""

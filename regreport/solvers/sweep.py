@@ -1,7 +1,6 @@
-"""The sweep operator on a stack of cross-product matrices, with its updates held back.
+"""The sweep operator on cross-product matrices.
 
-Sweeping a column enters it into the regression; sweeping it with the opposite sign takes it out. A search
-reads only a few rows between sweeps, so updates wait in low-rank form and are applied many at a time.
+Sweeping a column enters it into the regression; sweeping it with the opposite sign takes it out.
 """
 
 from typing import NamedTuple
@@ -9,22 +8,53 @@ from typing import NamedTuple
 import numpy as np
 
 from regreport.arrays import Bools, Floats, Ints
-from regreport.solvers.algebra import flip, true_first, whiten
+from regreport.solvers.algebra import PIVOT_TOLERANCE, flip, true_first, whiten
 
 WAITING = 64
 
 
 class Change(NamedTuple):
-    """The matrices fell by sign * U'U, and then the swept rows and columns were replaced."""
+    """The matrices fall by sign * U'U, and then the swept rows and columns are replaced."""
 
     update: Floats  # U: (samples, most columns swept, size)
+    kept: Bools  # (samples, most columns swept): those that add rank; the others are not swept
     sample: Ints  # for each swept column: its sample,
     column: Ints
     row: Floats  # and its new row
 
 
+def pivot(rows: Floats, index: Ints, signs: Floats, tolerance: float | Floats = PIVOT_TOLERANCE) -> Change:
+    """What sweeping does, from the matrices' `rows` (samples, columns, size) at `index`; these are used up.
+
+    A row of zeros is padding.
+    """
+    block = rows[np.arange(len(rows))[:, None], :, index] * rows.any(axis=2)[:, :, None]
+    root, kept = whiten(signs[:, None, None] * block, tolerance)
+    sample, place = np.nonzero(kept)
+    column = index[sample, place]
+    # Swept entries are written, never reached by subtraction, which would lose a small pivot's digits.
+    rows[sample, :, column] = 0.0
+    update = root @ rows
+    rows[sample, place, column] = -signs[sample]
+    return Change(update, kept, sample, column, (flip(root) @ (root @ rows))[sample, place])
+
+
+def sweep(matrix: Floats, columns: Ints, sign: float, tolerance: float | Floats) -> Bools:
+    """Sweep one matrix in place. Returns which of the columns added rank."""
+    from scipy.linalg.blas import dgemm  # adds in place, which NumPy's product cannot
+
+    change = pivot(matrix[columns][None], columns[None], np.array([sign]), tolerance)
+    update, target = change.update[0].T, matrix if matrix.flags.f_contiguous else matrix.T
+    target[:] = dgemm(-sign, update, update, 1.0, target, trans_b=True, overwrite_c=True)
+    matrix[change.column], matrix[:, change.column] = change.row, change.row.T
+    return change.kept[0]
+
+
 class SweptStack:
-    """The last row and column belong to the target."""
+    """A stack of matrices whose last row and column belong to the target.
+
+    A search reads only a few rows between sweeps, so updates wait in low-rank form and are applied together.
+    """
 
     def __init__(self, gram: Floats) -> None:
         count, size, _ = gram.shape
@@ -46,25 +76,16 @@ class SweptStack:
     def sweep(self, samples: Ints, columns: Bools, signs: Floats) -> Change:
         """Enter (sign 1) or remove (sign -1) each sample's `columns`, skipping any that add no rank."""
         index, real = true_first(columns)
-        sign = signs[:, None, None]
-        rows = self.rows(samples, index)
-        block = rows[np.arange(len(samples))[:, None], :, index]
-        root, kept = whiten(sign * block * (real[:, :, None] & real[:, None, :]))
-        at, place = np.nonzero(kept)
-        sample, column = samples[at], index[at, place]
-        # Swept entries are written, never reached by subtraction, which would lose a small pivot's digits.
-        rows[at, :, column] = 0.0
-        update = root @ rows
-        rows[at, place, column] = -signs[at]
-        new = (flip(root) @ (root @ rows))[at, place]
-
+        change = pivot(self.rows(samples, index) * real[:, :, None], index, signs)
+        update, kept, at, column, new = change
+        sample = samples[at]
         self.swept[sample, column] ^= True
         self.target_row[samples] -= (flip(update[:, :, -1:]) @ update)[:, 0] * signs[:, None]
         self.target_row[sample, column] = new[:, -1]
         self._hold(samples, update, signs, kept)
         self._updates[sample, :, column] = 0.0
         self._base[sample, column] = self._base[sample, :, column] = new
-        return Change(update, sample, column, new)
+        return change._replace(sample=sample)
 
     def _hold(self, samples: Ints, update: Floats, signs: Floats, kept: Bools) -> None:
         counts = kept.sum(axis=1)
