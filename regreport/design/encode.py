@@ -7,8 +7,9 @@ from itertools import product
 import numpy as np
 from msgspec.structs import replace
 
+from regreport.design.bases import BASES
 from regreport.design.dataset import Column
-from regreport.design.matrix import Design, Product, centre_only_where_safe, transformed
+from regreport.design.matrix import Design, Product, centre_only_where_safe
 from regreport.design.terms import Part, Term
 from regreport.errors import RegreportError
 from regreport.report.factor import Factor
@@ -31,7 +32,7 @@ def encode(terms: Sequence[Term], columns: Mapping[str, Column], like: Design | 
         for (f, *others) in (like.products[1:] if like else ())
         if f.kind == "value" and f.power == 1 and not others
     }
-    factors |= {part: _factors(part, columns[part.column]) for part in variables - factors.keys()}
+    factors |= {part: learn(part, columns[part.column]) for part in variables - factors.keys()}
     present = {frozenset(term.parts) for term in terms} | {frozenset[Part]()}
     products: list[Product] = [()]
     labels, owners = ["Intercept"], [-1]
@@ -42,7 +43,7 @@ def encode(terms: Sequence[Term], columns: Mapping[str, Column], like: Design | 
         for part in term.parts:
             options = [replace(f, power=part.power) for f in factors[replace_field(part, power=1)]]
             # As in R, a label drops its reference only if the rest of the term is in the model to carry it.
-            has_reference = columns[part.column].levels and frozenset(term.parts) - {part} in present
+            has_reference = BASES[options[0].kind].has_reference and frozenset(term.parts) - {part} in present
             choices.append(options[1:] if has_reference else options)
         _refuse_if_wide(len(products) + int(np.prod([float(len(choice)) for choice in choices])))
         own = list(product(*choices))
@@ -52,37 +53,24 @@ def encode(terms: Sequence[Term], columns: Mapping[str, Column], like: Design | 
                 flagged.add(column.name)
                 own.append((Factor(column.name, "gap", fill=0.0),))
         products += own
-        labels += [":".join(_label(factor, columns[factor.column]) for factor in one) for one in own]
+        labels += [label(one, columns) for one in own]
         owners += [index] * len(own)
-    return Design(tuple(terms), centre_only_where_safe(products), tuple(labels), _keys(labels), tuple(owners))
+    return Design(
+        tuple(terms), centre_only_where_safe(products), tuple(labels), distinct_keys(labels), tuple(owners)
+    )
 
 
-def _factors(part: Part, column: Column) -> list[Factor]:
-    if column.levels is not None:
-        shares = np.bincount(column.values, minlength=len(column.levels)) / len(column.values)
-        # An unknown label gets each level's share, which predicts the average over the levels.
-        return [Factor(column.name, "level", code, fill=share) for code, share in enumerate(shares.tolist())]
-    values = transformed(column.values, part.transform)
-    gaps = np.isnan(values)
-    known = values[~gaps] if gaps.any() else values
-    mean = float(known.mean())
-    deviations = known - mean
-    largest = float(max(deviations.max(), -deviations.min())) or 1.0
-    deviations /= largest  # so that squaring cannot overflow
-    scale = largest * float(np.sqrt(deviations @ deviations / len(known))) or 1.0
-    factor = Factor(column.name, "value", transform=part.transform, centre=mean, scale=scale, fill=mean)
-    return [factor if part.transform == "none" else replace(factor, floor=float(known.min()))]
+def learn(part: Part, column: Column) -> list[Factor]:
+    """One factor for each of the part's columns, a reference level's too."""
+    template = part.template if column.levels is None else Factor(column.name, "level")
+    return BASES[template.kind].learn(template, column)
 
 
-def _label(factor: Factor, column: Column) -> str:
-    if factor.kind == "gap":
-        return f"{factor.column}[missing]"
-    if column.levels is not None:
-        return f"{factor.column}[{column.levels[factor.code]}]"
-    return Part(factor.column, factor.transform, factor.power).name
+def label(factors: Product, columns: Mapping[str, Column]) -> str:
+    return ":".join(BASES[factor.kind].label(factor, columns[factor.column]) for factor in factors)
 
 
-def _keys(labels: Sequence[str]) -> tuple[str, ...]:
+def distinct_keys(labels: Sequence[str]) -> tuple[str, ...]:
     """A column may be called `Intercept`, or look like another column's dummy."""
     keys: dict[str, None] = {}
     for key in labels:

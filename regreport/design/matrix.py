@@ -11,6 +11,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from regreport.arrays import Bools, Floats, Ints
+from regreport.design.bases import BASES
+from regreport.design.bases.basis import transformed as transformed
 from regreport.design.dataset import Column
 from regreport.design.terms import Term
 from regreport.report.factor import Factor
@@ -19,7 +21,7 @@ BLOCK_CELLS = 1 << 19  # a block of the matrix stays in cache, and a long table 
 MIN_BLOCK_ROWS = 2048
 
 Product = tuple[Factor, ...]
-Monomial = frozenset[tuple[str, str, int, str, int]]
+Monomial = frozenset[tuple[str, str, int, str, tuple[float, ...], int]]
 Rows = slice | Ints
 
 
@@ -103,23 +105,19 @@ def evaluate(
     out = np.empty((len(products), count))
     taken = {name: columns[name].values[rows] for name in {f.column for p in products for f in p}}
     done: dict[Factor, Floats] = {}
+
+    def values(factor: Factor) -> Floats:
+        if factor not in done:
+            done[factor] = BASES[factor.kind].evaluate(factor, taken[factor.column])
+        return done[factor]
+
     for target, factors in zip(out, products, strict=True):
-        first = _values(factors[0], taken, done, target) if factors else 1.0
-        if first is not target:
-            target[:] = first
+        target[:] = values(factors[0]) if factors else 1.0
         for factor in factors[1:]:
-            target *= _values(factor, taken, done, np.empty(count))
+            target *= values(factor)
         if len(factors) == 1:
-            done[factors[0]] = target
+            done[factors[0]] = target  # which frees the copy
     return out.T
-
-
-def transformed(values: Floats, transform: str) -> Floats:
-    """A value outside the transform's domain becomes a gap."""
-    if transform == "none":
-        return values
-    with np.errstate(invalid="ignore"):
-        return np.sqrt(values) if transform == "sqrt" else np.log(np.where(values > 0, values, np.nan))
 
 
 def centre_only_where_safe(products: Sequence[Product]) -> tuple[Product, ...]:
@@ -133,33 +131,10 @@ def centre_only_where_safe(products: Sequence[Product]) -> tuple[Product, ...]:
     )
 
 
-def _values(
-    factor: Factor, taken: Mapping[str, Floats], done: Mapping[Factor, Floats], target: Floats
-) -> Floats:
-    """Writes into `target`, unless an earlier column already holds them."""
-    if factor in done:
-        return done[factor]
-    raw = taken[factor.column]
-    if factor.power > 1 and factor.kind == "value":  # several times faster than pow
-        base = _values(replace(factor, power=1), taken, done, np.empty_like(target))
-        np.multiply(base, _values(replace(factor, power=factor.power - 1), taken, done, target), out=target)
-    elif factor.kind == "gap":
-        target[:] = np.isnan(raw)
-    elif factor.kind == "level":
-        target[:] = raw == factor.code
-        target[raw < 0] = factor.fill
-    else:
-        np.subtract(transformed(raw, factor.transform), factor.centre, out=target)
-        if (gaps := np.isnan(target)).any():
-            target[gaps] = np.where(np.isnan(raw[gaps]), factor.fill, factor.floor) - factor.centre
-        target *= 1 / factor.scale
-    return target
-
-
 def _monomial(factors: Sequence[Factor], powers: Iterable[int] | None = None) -> Monomial:
     powers = [factor.power for factor in factors] if powers is None else powers
     return frozenset(
-        (f.column, f.kind, f.code, f.transform, power)
+        (f.column, f.kind, f.code, f.transform, f.knots, power)
         for f, power in zip(factors, powers, strict=True)
         if power
     )
