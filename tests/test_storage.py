@@ -1,6 +1,8 @@
 import json
+from contextlib import suppress
 
 import jsonschema
+import msgspec
 import pandas as pd
 import pytest
 
@@ -50,7 +52,7 @@ def test_layout_for_review():
 @pytest.mark.parametrize(
     ("content", "expected"),
     [
-        (b'{"schema_version": 2, "other": []}', "schema_version 2, newer.*Upgrade"),
+        (b'{"schema_version": 3, "other": []}', "schema_version 3, newer.*Upgrade"),
         (b'{"schema_version": 1, "data": {"sou', "cut short"),
         (b'{"schema_version": 1}', "not a valid report.*missing"),
         (b'{"name": "package"}', "not a regreport report"),
@@ -83,6 +85,32 @@ def test_a_report_whose_parts_disagree(edit, tmp_path):
     (tmp_path / "r.json").write_text(json.dumps(saved))
     with pytest.raises(RegreportError, match="not a valid report"):
         regreport.load(tmp_path / "r.json")
+
+
+def arrays(value, path=""):
+    """Each array of numbers, or of such arrays, under a path that is the same for all of its kind."""
+    if isinstance(value, dict):
+        for key, part in value.items():
+            yield from arrays(part, f"{path}.{key}")
+    elif isinstance(value, list) and value:
+        if isinstance(value[0], int | float) or (value[0] and isinstance(value[0], list)):
+            yield path, value
+        yield from arrays(value[0], f"{path}[]")
+
+
+@pytest.mark.parametrize("name", ["houses", "churn", "iris"])
+def test_an_array_of_the_wrong_length_is_refused_wherever_it_is(name, tmp_path):
+    saved, accepted = example(name).to_dict(), []
+    for path, array in arrays(saved):
+        if path.endswith(".rows"):  # row numbers, of which there may be any number
+            continue
+        array.append(array[-1])
+        (tmp_path / "r.json").write_bytes(msgspec.json.encode(saved))
+        array.pop()
+        with suppress(RegreportError):
+            regreport.load(tmp_path / "r.json")
+            accepted.append(path)
+    assert accepted == [], "add a rule to report/consistency.py"
 
 
 def test_nothing_is_saved_from_identifiers_or_free_text(tmp_path):

@@ -8,20 +8,22 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from regreport.report.data import Decision
+from regreport.report.effects import Effect
 from regreport.report.findings import Finding
-from regreport.report.model import Effect
 from regreport.report.results import Results
 from regreport.report.selection import Subset
 
 
 def tables(report: Results) -> dict[str, pd.DataFrame]:
     """Every report has the same tables, except that `companion` and those about classes may not apply."""
-    model, explained = report.model, report.explained
+    model = report.model
     found = {
         "coefficients": _named("coefficient", model.coefficients),
         "all_in": _named("coefficient", report.all_in),
         "terms": _terms(report),
-        "effects": _listed(explained.effects, Effect),
+        "effects": _effects(report.effects),
+        "subgroups": _subgroups(report.effects),
+        "levels": _levels(report.effects),
         "fit": _named("measure", {key: {"value": value} for key, value in model.fit.items()}),
         "candidates": _candidates(report),
         "searches": _named("search", report.searches, "terms", "aic", "bic", "exact"),
@@ -66,6 +68,39 @@ def _listed(records: list[Any], kind: type[Struct] | None = None) -> pd.DataFram
 def _named(index: str, records: Mapping[str, Any], *fields: str) -> pd.DataFrame:
     rows = [{field: getattr(record, field) for field in fields} or record for record in records.values()]
     return _listed(rows).set_axis(pd.Index(list(records), name=index))
+
+
+def _effects(effects: list[Effect]) -> pd.DataFrame:
+    """The adjusted effect, and beside it the raw one."""
+    nested = ("raw", "by", "levels", "arms", "peak", "panel", "by_panels", "season_panel")
+    fields = [field for field in Effect.__struct_fields__ if field not in nested]
+    rows = [{field: getattr(e, field) for field in fields} | _interval(e.raw, "raw_") for e in effects]
+    return _listed(rows).reindex(columns=[*fields, *_interval(None, "raw_")])
+
+
+def _subgroups(effects: list[Effect]) -> pd.DataFrame:
+    rows = [
+        {"column": effect.column, "by": group.column, "value": group.value} | _interval(group)
+        for effect in effects
+        for group in effect.by
+    ]
+    return _listed(rows).reindex(columns=["column", "by", "value", *_interval(None)])
+
+
+def _levels(effects: list[Effect]) -> pd.DataFrame:
+    rows = [
+        {"column": effect.column, "value": level.value, "rows": level.rows, "mean": level.mean}
+        | _interval(level.adjusted)
+        | _interval(level.raw, "raw_")
+        for effect in effects
+        for level in effect.levels
+    ]
+    columns = ["column", "value", "rows", "mean", *_interval(None), *_interval(None, "raw_")]
+    return _listed(rows).reindex(columns=columns)
+
+
+def _interval(record: Struct | None, prefix: str = "") -> dict[str, float | None]:
+    return {prefix + field: getattr(record, field, None) for field in ("estimate", "low", "high")}
 
 
 def _terms(report: Results) -> pd.DataFrame:

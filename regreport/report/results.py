@@ -16,7 +16,7 @@ from regreport.report.selection import Resampling, Search, Subset
 from regreport.report.traits import Traits
 from regreport.settings import Settings
 
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2
 
 
 class Results(Struct, frozen=True):

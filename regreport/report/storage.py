@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 import msgspec
 
 from regreport.errors import RegreportError
+from regreport.report.consistency import first_disagreement
+from regreport.report.migrations import STEPS
 from regreport.report.results import SCHEMA_VERSION, Results
 
 # A string cannot hold a raw newline, so this matches only real arrays.
@@ -52,28 +54,22 @@ def load(path: str | os.PathLike[str], kind: type[R]) -> R:
             "Upgrade regreport."
         )
     try:
-        report = msgspec.json.decode(raw, type=kind)
-        _check_parts_agree(report)
+        report = msgspec.json.decode(_migrated(raw, version), type=kind)
+        if part := first_disagreement(report):
+            raise msgspec.ValidationError(f"`{part}` does not agree with the rest")
     except (msgspec.DecodeError, UnicodeError) as error:
         raise RegreportError(f"{path} is not a valid report: {error}. {remedy}") from None
     return report
 
 
-def _check_parts_agree(report: Results) -> None:
-    """What the types cannot say, and a bad merge or an edit can break."""
-    data, equation = report.data, report.model.equation
-    columns = {factor.column for product in equation.columns for factor in product}
-    rules = {
-        "schema_version": report.schema_version == SCHEMA_VERSION,
-        "candidates": {report.recommended, report.model.name} <= report.candidates.keys(),
-        "data.specs": {data.target, *data.predictors, *columns} <= data.specs.keys(),
-        "data.classes": (len(data.classes) >= 2) == (data.family != "linear"),
-        "data.rows_used": data.rows_used > 0,
-        "model.equation": {len(row) for row in equation.weights} == {len(equation.columns)},
-    }
-    for part, holds in rules.items():
-        if not holds:
-            raise msgspec.ValidationError(f"`{part}` does not agree with the rest")
+def _migrated(raw: bytes, version: int) -> bytes:
+    while version in STEPS:
+        try:
+            raw = msgspec.json.encode(STEPS[version](msgspec.json.decode(raw)))
+        except (LookupError, TypeError, AttributeError) as error:  # a step reads values that nothing checked
+            raise msgspec.ValidationError(f"a part is missing or of the wrong type ({error})") from None
+        version += 1
+    return raw
 
 
 def schema() -> bytes:
