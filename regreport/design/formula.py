@@ -6,6 +6,9 @@ product = cross {"*" cross}
 cross   = power {":" power}
 power   = atom [("**" | "^") whole number]
 atom    = "." | "1" | "(" sum ")" | "I(" variable [("**" | "^") whole number] ")" | variable
+variable = name | ("log" | "sqrt") "(" name ["/" name] ")"
+
+A ratio, name "/" name, may also stand in I() and left of "~". It is a column of its own, called a/b.
 """
 
 import re
@@ -30,7 +33,7 @@ _TOKEN = re.compile(
 )
 _GRAMMAR = (
     "A formula may hold column names (in `back quotes` if they have spaces or signs), "
-    "., +, -, :, *, parentheses, powers such as I(x**2), log() and sqrt()."
+    "., +, -, :, *, parentheses, powers such as I(x**2), ratios such as I(a/b), log() and sqrt()."
 )
 _HINTS = {
     "C": "To treat a column as labels, use --categorical.",
@@ -47,6 +50,7 @@ class Formula:
     mentioned: tuple[str, ...]  # every column on the right, subtracted or not
     named: tuple[str, ...]  # those that end up in a term
     dotted: tuple[str, ...] | None  # with a ".", the columns that are subtracted from it
+    ratios: dict[str, tuple[str, str]]  # each ratio's name, and the two columns that it is made of
 
     def terms(self, dot: Sequence[str] = ()) -> list[Term]:
         """The terms, lowest degree first, with "." standing for the columns `dot`."""
@@ -60,9 +64,10 @@ def parse(text: str) -> Formula:
     used = {part.column for term in terms for part in term.parts}
     named = tuple(name for name in mentioned if name in used)
     if _ANY_COLUMN not in used:
-        return Formula(text, target, mentioned, named, None)
+        return Formula(text, target, mentioned, named, None, parser.ratios)
     left = {part.column for term in _Parser(text, mentioned).formula()[1] for part in term.parts}
-    return Formula(text, target, mentioned, named, tuple(name for name in mentioned if name not in left))
+    dotted = tuple(name for name in mentioned if name not in left)
+    return Formula(text, target, mentioned, named, dotted, parser.ratios)
 
 
 @dataclass(frozen=True)
@@ -81,6 +86,7 @@ class _Parser:
         self.tokens = [_Token("end", "", len(text)), *reversed([_token(m) for m in _TOKEN.finditer(text)])]
         self.dot = [Term((Part(name),)) for name in dot]
         self.mentioned: list[str] = []
+        self.ratios: dict[str, tuple[str, str]] = {}
         self.products = 0
 
     def formula(self) -> tuple[Part | None, list[Term]]:
@@ -88,8 +94,12 @@ class _Parser:
             raise RegreportError("The formula has no ~. Write it as target ~ terms, such as y ~ a + b.")
         target = None
         if not self.take("~"):
-            target = self.variable()
-            self.expect("~", "Left of ~ goes one column, alone or in log() or sqrt().")
+            advice = "Left of ~ goes one column or ratio, alone or in log() or sqrt()."
+            is_wrapped = self.call("I")
+            target = self.variable(may_divide=True)
+            if is_wrapped:
+                self.expect(")", advice)
+            self.expect("~", advice)
         self.mentioned.clear()
         terms = self.sum(0)
         if self.tokens[-1].kind != "end":
@@ -148,18 +158,31 @@ class _Parser:
             self.expect(")", _GRAMMAR)
             return terms
         if self.call("I"):
-            part = self.raised(self.variable(), self.exponent())
-            self.expect(")", "I() holds one column and its power, such as I(x**2). Write a product as a:b.")
+            part = self.variable(may_divide=True)
+            if part.column not in self.ratios or part.transform != "none":  # a/b**2 is not (a/b)**2
+                part = self.raised(part, self.exponent())
+            self.expect(")", "I() holds a power, I(x**2), or a ratio, I(a/b). Write a product as a:b.")
             return [Term((part,))]
         return [Term((self.variable(),))]
 
-    def variable(self) -> Part:
+    def variable(self, may_divide: bool = False) -> Part:
         for transform in ("log", "sqrt"):
             if self.call(transform):
-                part = Part(self.name(), transform)
-                self.expect(")", f"{transform}() holds one column and nothing else.")
+                part = Part(self.ratio(), transform)
+                self.expect(")", f"{transform}() holds one column or the ratio of two, and nothing else.")
                 return part
-        return Part(self.name())
+        return Part(self.ratio() if may_divide else self.name())
+
+    def ratio(self) -> str:
+        """A column's name, or that of the ratio of two."""
+        above = self.name()
+        if not self.take("/"):
+            return above
+        below = self.name()
+        name = f"{above}/{below}"
+        self.ratios[name] = (above, below)
+        self.mentioned[-2:] = [name]
+        return name
 
     def name(self) -> str:
         token = self.tokens[-1]

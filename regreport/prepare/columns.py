@@ -1,11 +1,13 @@
 """Read each column of a Table in the role that it was given."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pyarrow as pa
 
 from regreport.arrays import Bools
 from regreport.errors import RegreportError
+from regreport.prepare.cases import check_amounts
+from regreport.prepare.ratios import ratio
 from regreport.prepare.roles import Roles
 from regreport.prepare.screening import why_constant, why_identifier
 from regreport.prepare.target import objection
@@ -20,13 +22,44 @@ from regreport.report.data import Decision
 SUGGESTED_FROM = 100  # columns that are tried as targets for an error message
 
 
+@dataclass
+class Variables:
+    """The columns in their roles, before any row is dropped."""
+
+    target: Variable
+    group: Variable | None
+    time: Variable | None
+    amounts: dict[str, Variable]  # see Roles
+    absorbed: list[Variable]
+    excluded: dict[str, str]  # column: reason code
+    predictors: dict[str, Variable] = field(default_factory=dict)
+    ledger: list[Decision] = field(default_factory=list)
+
+
 @dataclass(frozen=True)
 class ColumnReader:
     table: Table
     roles: Roles
     file: Conventions
 
-    def target(self) -> Variable:
+    def read_all(self) -> Variables:
+        """Empties the table, to free its memory."""
+        roles = self.roles
+        variables = Variables(
+            target=self._target(),
+            group=None if roles.group is None else self._read(roles.group, categorical=True),
+            time=None if roles.time is None else self._time(roles.time),
+            amounts={option: self._amount(option, name) for option, name in roles.amounts.items()},
+            absorbed=[self._read(name, categorical=True) for name in roles.absorbed],
+            excluded=dict(roles.left_out),
+        )
+        check_amounts(variables.amounts, variables.target, self.table.rows)
+        variables.predictors = self._predictors(~variables.target.gaps, variables.excluded)
+        self.table.columns.clear()
+        pa.default_memory_pool().release_unused()
+        return variables
+
+    def _target(self) -> Variable:
         variable = self._read(self.roles.target.column, is_target=True)
         guessed = self.roles.target_guessed
         if reason := objection(variable, guessed, self.file.settings.event):
@@ -43,14 +76,16 @@ class ColumnReader:
         check_finite(variable, self.table.rows)
         return variable
 
-    def groups(self) -> Variable | None:
-        name = self.roles.group
-        return None if name is None else self._read(name, categorical=True)
+    def _amount(self, option: str, name: str) -> Variable:
+        variable = interpret(name, self.table.columns[name], self.table.rows, self.file)
+        if variable.spec.kind != "number":
+            raise RegreportError(
+                f"--{option} needs numbers, and {quoted(name)} holds {variable.spec.kind}s. Choose another."
+            )
+        check_finite(variable, self.table.rows)
+        return variable
 
-    def time(self) -> Variable | None:
-        name = self.roles.time
-        if name is None:
-            return None
+    def _time(self, name: str) -> Variable:
         variable = interpret(name, self.table.columns[name], self.table.rows, self.file)
         if variable.labels is not None or not variable.extent[0] < variable.extent[1]:
             raise RegreportError(
@@ -59,14 +94,15 @@ class ColumnReader:
         check_finite(variable, self.table.rows)
         return variable
 
-    def predictors(self, has_target: Bools, excluded: dict[str, str]) -> dict[str, Variable]:
-        """Those that pass screening; the others join `excluded`. Empties the table, to free its memory."""
+    def _predictors(self, has_target: Bools, excluded: dict[str, str]) -> dict[str, Variable]:
+        """Those that pass screening; the others join `excluded`."""
         first = next(iter(self.table.columns))
         unnamed_first = first in self.table.unnamed and len(self.table.unnamed) < len(self.table.columns)
         passed, counters = {}, {}
         for name in self.roles.candidates:
             variable = self._read(name)
-            del self.table.columns[name]
+            if not self.roles.ratios:
+                del self.table.columns[name]
             reason = why_constant(variable.only(has_target))
             if not reason and name not in self.roles.insisted:
                 reason = why_identifier(variable, unnamed_first and name == first)
@@ -77,8 +113,6 @@ class ColumnReader:
             else:
                 check_finite(variable, self.table.rows)
                 passed[name] = variable
-        self.table.columns.clear()
-        pa.default_memory_pool().release_unused()
         if not passed and counters:  # with nothing else to go on, a trend over the rows is what was meant
             name = next(iter(counters))
             del excluded[name]
@@ -86,6 +120,9 @@ class ColumnReader:
         return passed
 
     def _read(self, name: str, is_target: bool = False, categorical: bool = False) -> Variable:
+        if name in self.roles.ratios:
+            above, below = map(self._read, self.roles.ratios[name])
+            return ratio(name, above, below, self.table.rows)
         variable = interpret(
             name,
             self.table.columns[name],
@@ -97,7 +134,7 @@ class ColumnReader:
         )
         if name in self.table.notes:
             variable.decisions.append(self.table.notes[name])
-        if name in self.roles.categorical:
+        if name in self.roles.categorical - self.roles.order.keys() - self.roles.reference.keys():
             variable.decisions.append(Decision("retyped", "categorical", [name], option="--categorical"))
         return variable
 

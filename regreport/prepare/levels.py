@@ -1,13 +1,18 @@
 """Give a column's labels their codes."""
 
+import re
+from collections.abc import Collection, Sequence
+
 import numpy as np
 from msgspec.structs import replace
 
 from regreport.design.dataset import Column
 from regreport.errors import RegreportError
+from regreport.prepare.roles import Roles
+from regreport.read.cells.arrow import number_text
 from regreport.read.cells.labels import label_counts
 from regreport.read.cells.variable import LISTED_VALUES, Variable
-from regreport.read.names import quoted, shortened
+from regreport.read.names import MAX_COMMAS, clean_name, find, listed, quoted, shortened
 from regreport.report.data import ColumnSpec, Decision
 
 NEVER_POOLED = 12  # levels
@@ -29,11 +34,41 @@ def level_codes(spec: ColumnSpec) -> dict[str, int]:
     return code if spec.other_level is None else code | dict.fromkeys(spec.pooled, code[spec.other_level])
 
 
-def settle_levels(variable: Variable, as_written: bool) -> tuple[ColumnSpec, list[Decision]]:
-    """Levels in code-point order, then the pooled level, then the missing one."""
-    counts = label_counts(variable)
-    pooled = [] if as_written else _rare(counts)
-    levels = sorted(counts.keys() - set(pooled))
+def find_level(text: str, labels: Collection[str], asked_by: str, what: str = "level") -> str:
+    """The column's own spelling of a label that an option names."""
+    return _spelling(text, labels) or find(text, labels, asked_by, what)
+
+
+def with_order(variable: Variable, asked: Sequence[str] | None) -> Variable:
+    """The order of the labels that occur: the one asked for, else the file's own."""
+    labels, spec = label_counts(variable), variable.spec
+    if asked is not None:
+        spec = replace(spec, order=_asked_order(variable.name, asked, labels), ranked=True)
+    elif labels.keys() <= set(spec.order):
+        spec = replace(spec, order=[label for label in spec.order if label in labels])
+    else:
+        spec = replace(spec, order=[], ranked=False)
+    return Variable(spec, variable.values, variable.labels, variable.decisions)
+
+
+def arranged(variable: Variable, roles: Roles) -> list[str]:
+    """The labels in code-point order or as --order has them, with the reference moved to the front."""
+    labels = variable.spec.order if variable.name in roles.order else sorted(label_counts(variable))
+    if variable.name not in roles.reference:
+        return labels
+    first = find_level(roles.reference[variable.name], labels, f"--reference for {quoted(variable.name)}")
+    return [first, *(label for label in labels if label != first)]
+
+
+def settle_levels(variable: Variable, roles: Roles) -> tuple[ColumnSpec, list[Decision]]:
+    """The arranged levels, then the pooled level, then the missing one."""
+    variable = with_order(variable, roles.order.get(variable.name))
+    counts, labels = label_counts(variable), arranged(variable, roles)
+    is_whole = variable.name in roles.as_written or variable.name in roles.order
+    spared = labels[0] if variable.name in roles.reference else None
+    pooled = [] if is_whole else _rare(counts, spared)
+    rare = set(pooled)
+    levels = [label for label in labels if label not in rare]
     if len(levels) > MAX_LEVELS:
         raise RegreportError(
             f"{quoted(variable.name)} has {len(levels):,} levels, and the limit is {MAX_LEVELS:,}. "
@@ -41,8 +76,16 @@ def settle_levels(variable: Variable, as_written: bool) -> tuple[ColumnSpec, lis
         )
     other = unused("other", counts) if pooled else None
     missing = unused("missing", counts) if variable.gaps.any() else None
-    levels += [level for level in (other, missing) if level]
-    spec = replace(variable.spec, levels=levels, pooled=pooled, other_level=other, missing_level=missing)
+    added = [level for level in (other, missing) if level]
+    order = [label for label in variable.spec.order if label not in rare]
+    spec = replace(
+        variable.spec,
+        levels=levels + added,
+        order=order + added if order else [],
+        pooled=pooled,
+        other_level=other,
+        missing_level=missing,
+    )
     if not pooled:
         return spec, []
     values = [shortened(label) for label in pooled[:LISTED_VALUES]]
@@ -57,10 +100,36 @@ def unused(level: str, labels: dict[str, int]) -> str:
     return level
 
 
-def _rare(counts: dict[str, int]) -> list[str]:
+def _spelling(text: str, labels: Collection[str]) -> str | None:
+    spellings = [clean_name(text)]
+    if spellings[0].removeprefix("-").replace(".", "", 1).isdecimal():
+        spellings.append(number_text(float(spellings[0])))
+    folded = {label.lower(): label for label in labels} | {label: label for label in labels}
+    return next((folded[each] for each in (*spellings, spellings[0].lower()) if each in folded), None)
+
+
+def _asked_order(name: str, pieces: Sequence[str], labels: Collection[str]) -> list[str]:
+    """A level that no row has may be listed. The list was split at commas, which a label may hold."""
+    with_commas = {re.sub(" ?, ?", ",", label): label for label in labels if "," in label}
+    found, start = [], 0
+    while start < len(pieces):
+        ends = range(min(len(pieces), start + MAX_COMMAS), start + 1, -1)
+        runs = {end: ",".join(map(clean_name, pieces[start:end])) for end in ends}
+        end = next((end for end, run in runs.items() if run in with_commas), None)
+        found.append(with_commas[runs[end]] if end else _spelling(pieces[start], labels))
+        start = end or start + 1
+    order = [label for label in found if label is not None]
+    if lacking := [label for label in labels if label not in order]:
+        raise RegreportError(f"--order for {quoted(name)} leaves out {listed(lacking)}. List every level.")
+    if twice := [label for label in labels if order.count(label) > 1]:
+        raise RegreportError(f"--order for {quoted(name)} repeats {listed(twice)}. List each level once.")
+    return order
+
+
+def _rare(counts: dict[str, int], spared: str | None) -> list[str]:
     """Rare is relative: in a small table every level has few rows, and pooling all would leave nothing."""
     if len(counts) <= NEVER_POOLED:
         return []
     least = min(ENOUGH_ROWS, sum(counts.values()) / len(counts) / 2)
-    rare = sorted(label for label, count in counts.items() if count < least or count == 1)
+    rare = sorted(label for label, count in counts.items() if count < max(least, 2) and label != spared)
     return rare if 2 <= len(rare) < len(counts) else []

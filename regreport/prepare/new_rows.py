@@ -8,12 +8,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from regreport.arrays import Bools, Ints
+from regreport.arrays import Bools, Floats, Ints
 from regreport.design.dataset import Column
 from regreport.design.matrix import transformed
 from regreport.errors import RegreportError
+from regreport.prepare.cases import check_not_negative
 from regreport.prepare.ledger import condense
 from regreport.prepare.levels import level_codes
+from regreport.prepare.ratios import divided
 from regreport.read.cells.arrow import Cells, as_text, blank, distinct, matches, number_text
 from regreport.read.cells.conventions import Conventions
 from regreport.read.cells.gaps import gaps_among_numbers, given_gaps, may_be_gap
@@ -27,6 +29,8 @@ from regreport.read.source import Source, read_table
 from regreport.report.data import ColumnSpec, Data, Decision
 from regreport.settings import Settings
 
+_TOLD = ("stray_words", "beyond_limit", "flags", "gap_codes")
+
 
 @dataclass(frozen=True)
 class NewRows:
@@ -37,6 +41,8 @@ class NewRows:
     notices: list[Decision] = field(default_factory=list)  # how the rows were read
     sep: str | None = None  # of a delimited file
     decimal: str = "."
+    sizes: Floats | None = None  # exposures or trials, if the file has them; NaN for a gap
+    absorbed: dict[str, Column] = field(default_factory=dict)  # -1 for a blank or an unseen label
 
 
 def read_new_rows(source: Source, data: Data, settings: Settings, needed: Collection[str]) -> NewRows:
@@ -48,7 +54,17 @@ def read_new_rows(source: Source, data: Data, settings: Settings, needed: Collec
     def cells_of(name: str) -> Cells | None:
         return table.columns.get(name, table.columns.get(folded.get(name.casefold(), "")))
 
-    if absent := [name for name in needed if cells_of(name) is None]:
+    def lacking(name: str) -> list[str]:
+        return [source for source in data.specs[name].sources if cells_of(source) is None]
+
+    def numbers(spec: ColumnSpec) -> Floats:
+        above, *below = (
+            _numbers(name, cells_of(name), spec, table.rows, file, notices) for name in spec.sources
+        )
+        return transformed(divided(above, below[0]) if below else above, spec.transform)
+
+    needed = list(dict.fromkeys([*needed, *data.absorbed]))
+    if absent := list(dict.fromkeys(source for name in needed for source in lacking(name))):
         if len(absent) == 1:
             find(absent[0], table.columns, "The model", "column in the new rows")
         raise RegreportError(f"The new rows lack columns that the model needs: {listed(absent)}. Add them.")
@@ -60,31 +76,37 @@ def read_new_rows(source: Source, data: Data, settings: Settings, needed: Collec
         if spec.kind == "label":
             columns[name], unseen[name] = _labels(cells_of(name), spec, file)
         else:
-            columns[name] = _numbers(cells_of(name), spec, table.rows, file, notices)
+            columns[name] = Column(name, numbers(spec))
+    absorbed = {name: columns.pop(name) for name in data.absorbed}
+
+    size, sizes = data.exposure or data.trials, None
+    if size is not None and not lacking(size):
+        sizes = numbers(data.specs[size])
+        check_not_negative(size, sizes, table.rows)
 
     spec = data.specs[data.target]
-    cells = cells_of(spec.source or spec.name)
     target = None
-    if cells is not None and spec.kind == "label":
-        target = _labels(cells, spec, file)[0]
-    elif cells is not None:
+    if not lacking(spec.name) and spec.kind == "label":
+        target = _labels(cells_of(spec.name), spec, file)[0]
+    elif not lacking(spec.name):
         try:
-            target = _numbers(cells, spec, table.rows, file, notices)
+            target = Column(spec.name, numbers(spec))
         except RegreportError:  # a placeholder such as "TBD"; the predictions do not need the target
-            notices.append(Decision("read", "unreadable_target", [spec.source or spec.name]))
+            notices.append(Decision("read", "unreadable_target", spec.sources))
 
     if isinstance(source, pd.DataFrame):
         frame = source.copy(deep=False)
     else:
         frame = pa.table({name: as_text(cells) for name, cells in table.columns.items()}).to_pandas()
         frame.columns = pd.Index([table.headings.get(name, name) for name in table.columns])
-    return NewRows(frame, columns, unseen, target, condense(notices), file.sep, file.likely_decimal)
+    return NewRows(
+        frame, columns, unseen, target, condense(notices), file.sep, file.likely_decimal, sizes, absorbed
+    )
 
 
 def _numbers(
-    cells: Cells, spec: ColumnSpec, rows: Ints, file: Conventions, notices: list[Decision]
-) -> Column:
-    name = spec.source or spec.name
+    name: str, cells: Cells, spec: ColumnSpec, rows: Ints, file: Conventions, notices: list[Decision]
+) -> Floats:
     variable = quantity(name, cells, rows, file, spec)
     if variable is None:
         first = int(np.argmin(blank(cells)))
@@ -95,13 +117,13 @@ def _numbers(
         )
     check_finite(variable, rows)
     _check_unit(name, variable, spec)
-    notices += [decision for decision in variable.decisions if decision.reason == "stray_words"]
-    return Column(spec.name, transformed(variable.values, spec.transform))
+    notices += [decision for decision in variable.decisions if decision.reason in _TOLD]
+    return variable.values
 
 
 def _check_unit(name: str, variable: Variable, trained: ColumnSpec) -> None:
     """A workbook stores 45% as 0.45, and its CSV says 45%."""
-    if trained.kind != "number" or trained.transform != "none" or trained.high is None:
+    if trained.kind != "number" or trained.source or trained.high is None:
         return
     unit, high = variable.spec.unit, variable.extent[1]
     is_money = matches(pa.array([unit]), f"^({CURRENCY})$")[0]  # a 2k among the amounts is just a stray

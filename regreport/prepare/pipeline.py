@@ -1,5 +1,7 @@
 """From a source and the options to the Dataset, with every decision written in its ledger."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from msgspec.structs import replace
 
@@ -7,18 +9,19 @@ from regreport.arrays import Ints
 from regreport.design.dataset import Column, Dataset
 from regreport.design.terms import Term
 from regreport.errors import RegreportError
-from regreport.prepare.columns import ColumnReader
+from regreport.prepare.cases import gather
+from regreport.prepare.columns import ColumnReader, Variables
 from regreport.prepare.ledger import condense, with_examples
-from regreport.prepare.levels import settle_levels, with_levels
-from regreport.prepare.roles import assign
+from regreport.prepare.levels import with_levels
+from regreport.prepare.predictors import settle_predictors
+from regreport.prepare.roles import SIZES, assign
 from regreport.prepare.rows import choose_rows
 from regreport.prepare.screening import why_constant
-from regreport.prepare.target import check_domain, settle_target
-from regreport.read.cells.labels import numbers_as_labels
+from regreport.prepare.target import settle_target
+from regreport.read.cells.labels import label_counts
 from regreport.read.cells.variable import Variable
 from regreport.read.names import clean_name, quoted
 from regreport.read.source import Source, read_table
-from regreport.read.table import tally
 from regreport.report.data import ColumnSpec, Data, Decision
 from regreport.settings import Settings
 
@@ -33,9 +36,9 @@ _OVERRIDES = {
 
 def prepare(source: Source, settings: Settings) -> tuple[Dataset, list[Term] | None]:
     """The terms are None unless there is a formula."""
-    verbatim = [*settings.categorical, *settings.as_written, *filter(None, [settings.group])]
-    table, source_name, digest = read_table(source, settings, [clean_name(name) for name in verbatim])
-    names = list(table.columns)
+    verbatim = [*settings.categorical, *settings.as_written, *settings.absorb, settings.group]
+    table, source_name, digest = read_table(source, settings, [clean_name(name) for name in verbatim if name])
+    names, rows_read = list(table.columns), len(table.rows)
     if len(names) < 2:
         raise RegreportError(
             f"The table has just one column, {quoted(names[0])}, and a model needs a target and a predictor. "
@@ -45,80 +48,94 @@ def prepare(source: Source, settings: Settings) -> tuple[Dataset, list[Term] | N
     file = table.conventions
     if file.sep and file.likely_decimal == ",":
         table.ledger.append(Decision("read", "decimal_comma", option="--decimal"))
-    reader = ColumnReader(table, roles, file)
-    outcome = reader.target()
-    groups, time = reader.groups(), reader.time()
-    excluded = dict(roles.left_out)
-    predictors = reader.predictors(~outcome.gaps, excluded)
+    variables = ColumnReader(table, roles, file).read_all()
 
-    used, ledger = choose_rows(outcome, time, predictors.values(), table.rows, settings.missing)
-    rows = table.rows if used.all() else table.rows[used]
-    outcome = outcome.only(used)
+    used, dropped = choose_rows(variables, table.rows, settings.missing)
+    cases = gather(used, table.rows, variables.amounts, settings.seed)
+    outcome = cases.of(variables.target)
     if why_constant(outcome):
         raise RegreportError(
-            f"{quoted(outcome.name)} has the same value in all the complete rows. Use --missing fill."
+            f"{quoted(outcome.name)} has the same value in all the rows that can be used. "
+            "If rows were dropped for their gaps, use --missing fill."
         )
-    target = settle_target(outcome, roles.target, rows, settings)
-    ledger += [*table.ledger, *outcome.decisions, *target.decisions]
-    terms = roles.formula.terms([name for name in roles.dot if name in predictors]) if roles.formula else None
-    parts = {part for term in terms or () for part in term.parts}
-
-    columns, specs = {}, {}
-    for name in list(predictors):
-        variable = predictors.pop(name).only(used)  # one at a time, so that the table is never held twice
-        if reason := why_constant(variable):
-            excluded[name] = reason
-            continue
-        for part in sorted(part for part in parts if part.column == name):
-            check_domain(variable, part, rows)
-        columns[name], specs[name], decisions = _settle(variable, rows, name in roles.as_written)
-        ledger += decisions
-    if terms is not None:
-        terms = [term for term in terms if all(part.column in columns for part in term.parts)]
-        for name in columns.keys() - {part.column for term in terms for part in term.parts}:
-            excluded[name] = "not_in_formula"
-            del columns[name], specs[name]
-    excluded = {name: excluded[name] for name in names if name in excluded}
+    target = settle_target(outcome, roles, cases, settings)
+    variables.ledger += [*dropped, *table.ledger, *outcome.decisions, *target.decisions]
+    columns, specs, terms = settle_predictors(variables, roles, cases)
+    excluded = {
+        name: variables.excluded[name] for name in [*names, *roles.ratios] if name in variables.excluded
+    }
     _check_predictors(columns, excluded, target.column.name)
-    for name, reason in excluded.items():
-        ledger.append(Decision("set_aside", reason, [name], option=_OVERRIDES.get(reason, "--predictors")))
+    if settings.focus is not None and roles.kept[0] not in columns:
+        raise RegreportError(
+            f"--focus names {quoted(roles.kept[0])}, which does not vary in the rows that can be used. "
+            "Add rows with another value, or choose another column."
+        )
 
-    specs = {target.column.name: target.spec, **specs}
+    absorbed = [_absorb(cases.of(variable)) for variable in variables.absorbed]
+    sizes = [variable.spec for option, variable in variables.amounts.items() if option in SIZES]
+    others = [*sizes, *(spec for _, spec in absorbed)]
+    specs = {target.spec.name: target.spec} | {spec.name: spec for spec in others} | specs
+    total = len(cases.rows) if cases.counts is None else cases.counts.sum()
+    ledger = condense([*variables.ledger, *_role_lines(variables, excluded, int(total))])
+    group, time = variables.group, variables.time
     summary = Data(
         source=source_name,
         sha256=digest,
-        rows_read=len(table.rows),
-        rows_used=len(rows),
+        rows_read=rows_read,
+        rows_used=int(used.sum()),
         target=target.column.name,
         target_guessed=roles.target_guessed,
         family=target.family,
         predictors=list(columns),
         excluded=excluded,
         specs=specs,
-        ledger=[with_examples(line, specs.values()) for line in condense(ledger)],
+        ledger=[with_examples(line, specs.values()) for line in ledger],
         classes=target.spec.levels,
         class_counts=target.class_counts,
         few_target_values=target.few_values,
+        group=group.name if group else None,
+        time=time.name if time else None,
+        exposure=roles.amounts.get("exposure"),
+        trials=roles.amounts.get("trials"),
+        weights=roles.amounts.get("weights"),
+        frequency=roles.amounts.get("frequency"),
+        absorbed=roles.absorbed,
+        kept=[name for name in roles.kept if name in columns],
+        cases=float(total) if "frequency" in roles.amounts else None,
     )
-    codes = _group_codes(groups.only(used)) if groups else None
-    times = time.only(used).values if time else None
-    return Dataset(target.column, columns, rows, summary, codes, times), terms
+    dataset = Dataset(
+        target.column,
+        columns,
+        cases.rows,
+        summary,
+        groups=_group_codes(cases.of(group)) if group else None,
+        times=cases.of(time).values if time else None,
+        weights=cases.weights,
+        sizes=cases.sizes,
+        absorbed={column.name: column for column, _ in absorbed},
+    )
+    return dataset, terms
 
 
-def _settle(variable: Variable, rows: Ints, as_written: bool) -> tuple[Column, ColumnSpec, list[Decision]]:
-    """A predictor's final form, from the rows that are used."""
-    name, gaps, decisions = variable.name, variable.gaps, list(variable.decisions)
-    if variable.spec.kind == "number" and variable.extent[0] == variable.extent[1]:
-        variable = numbers_as_labels(variable)
-        decisions.append(Decision("retyped", "one_value", [name], option="--exclude"))
-    if gaps.any():
-        reason = "filled_numbers" if variable.labels is None else "missing_level"
-        decisions.append(Decision("filled", reason, [name], *tally(rows[gaps]), option="--missing drop"))
-    if variable.labels is None:
-        low, high = variable.extent
-        return Column(name, variable.values), replace(variable.spec, low=low, high=high), decisions
-    spec, pooling = settle_levels(variable, as_written)
-    return with_levels(variable, spec), spec, decisions + pooling
+def _role_lines(variables: Variables, excluded: dict[str, str], cases: int) -> Iterator[Decision]:
+    """A line for each column that is no predictor, unless the ledger already tells of its role."""
+    told = {name for line in variables.ledger if line.action == "role" for name in line.columns}
+    for option, variable in variables.amounts.items():
+        yield from variable.decisions
+        if variable.name not in told:
+            yield Decision("role", option, [variable.name], cases, option=f"--{option}")
+    for variable in variables.absorbed:
+        yield from variable.decisions
+        yield Decision("role", "absorbed", [variable.name], option="--absorb")
+    for name, reason in excluded.items():
+        if name not in told:
+            yield Decision("set_aside", reason, [name], option=_OVERRIDES.get(reason, "--predictors"))
+
+
+def _absorb(variable: Variable) -> tuple[Column, ColumnSpec]:
+    """Fixed effects keep every level, however many or rare."""
+    spec = replace(variable.spec, levels=sorted(label_counts(variable)), order=[])
+    return with_levels(variable, spec), spec
 
 
 def _group_codes(variable: Variable) -> Ints:

@@ -1,11 +1,10 @@
 """Choose the one set of rows that every model uses."""
 
-from collections.abc import Collection
-
 import numpy as np
 
-from regreport.arrays import Bools, Ints
+from regreport.arrays import Bools, Floats, Ints
 from regreport.errors import RegreportError
+from regreport.prepare.columns import Variables
 from regreport.prepare.screening import MIN_ROWS
 from regreport.read.cells.variable import Variable
 from regreport.read.names import listed
@@ -15,34 +14,27 @@ from regreport.report.data import Decision
 DROPPED_SHARE = 0.05  # --missing auto drops incomplete rows up to this share, and otherwise keeps them
 
 
-def choose_rows(
-    target: Variable, time: Variable | None, predictors: Collection[Variable], rows: Ints, missing: str
-) -> tuple[Bools, list[Decision]]:
-    used, ledger = np.ones(len(rows), dtype=bool), []
-    for needed, reason, option in ((target, "no_target", "--target"), (time, "no_time", "--time")):
-        if needed and (lacking := used & needed.gaps).any():
-            ledger.append(
-                Decision("dropped_rows", reason, [needed.name], *tally(rows[lacking]), option=option)
-            )
-            used &= ~lacking
-    if used.sum() < MIN_ROWS:
+def choose_rows(variables: Variables, rows: Ints, missing: str) -> tuple[Bools, list[Decision]]:
+    used, ledger = _usable(variables, rows)
+    frequency = variables.amounts.get("frequency")
+    cases = frequency.values if frequency else np.ones(len(rows))
+    if cases[used].sum() < MIN_ROWS:
         raise RegreportError(
-            f"Too few rows: {used.sum()} can be used, and a model needs at least {MIN_ROWS}. "
+            f"Too few rows: {cases[used].sum():.0f} can be used, and a model needs at least {MIN_ROWS}. "
             "Add rows, or check that this is the whole file."
         )
 
     incomplete, gaps = np.zeros(len(rows), dtype=bool), {}
-    for variable in predictors:
-        if (lacking := used & variable.gaps).any():
+    for variable in variables.predictors.values():
+        if not variable.spec.gap_means_none and (lacking := used & variable.gaps).any():
             incomplete |= lacking
             gaps[variable.name] = int(lacking.sum())
-    is_cheap = incomplete.sum() <= DROPPED_SHARE * used.sum() and not _costs_an_outcome(
-        target, used, incomplete
-    )
-    if not gaps or missing == "fill" or missing == "auto" and not is_cheap:
+    if not gaps or missing == "fill":
+        return used, ledger
+    if missing == "auto" and not _is_cheap(variables.target, cases, used, incomplete):
         return used, ledger
     used &= ~incomplete
-    if used.sum() < MIN_ROWS:
+    if cases[used].sum() < MIN_ROWS:
         worst = sorted(gaps, key=lambda name: -gaps[name])[:5]
         raise RegreportError(
             f"--missing drop leaves {used.sum()} complete rows, which is too few. Use --missing fill, or "
@@ -54,11 +46,30 @@ def choose_rows(
     return used, [*ledger, dropped]
 
 
-def _costs_an_outcome(target: Variable, used: Bools, incomplete: Bools) -> bool:
-    """A few percent of the rows can be a large part of a rare class."""
-    if not incomplete.any() or len(np.unique(target.values[used][:1000])) > 12:
+def _usable(variables: Variables, rows: Ints) -> tuple[Bools, list[Decision]]:
+    """The rows that have every value that cannot be filled in, and that count for something."""
+    faults = [(variables.target, variables.target.gaps, "no_target", "--target")]
+    if variables.time:
+        faults.append((variables.time, variables.time.gaps, "no_time", "--time"))
+    faults += [(labels, labels.gaps, "no_value", "--absorb") for labels in variables.absorbed]
+    for option, amount in variables.amounts.items():
+        faults.append((amount, amount.gaps, "no_value", f"--{option}"))
+        faults.append((amount, amount.values == 0, "counts_for_nothing", f"--{option}"))
+    used, ledger = np.ones(len(rows), dtype=bool), []
+    for variable, fault, reason, option in faults:
+        if (lost := used & fault).any():
+            ledger.append(Decision("dropped_rows", reason, [variable.name], *tally(rows[lost]), [], option))
+            used &= ~lost
+    return used, ledger
+
+
+def _is_cheap(target: Variable, cases: Floats, used: Bools, incomplete: Bools) -> bool:
+    """Whether dropping costs few rows. A few percent of them can be a large part of a rare class."""
+    if cases[incomplete].sum() > DROPPED_SHARE * cases[used].sum():
         return False
-    outcomes, lost = np.unique(target.values[incomplete], return_counts=True)
-    values, counts = np.unique(target.values[used], return_counts=True)
-    is_classes = target.labels is not None or len(values) == 2
-    return is_classes and bool((lost > counts[np.searchsorted(values, outcomes)] / 4).any())
+    if len(np.unique(target.values[used][:1000])) > 12:
+        return True
+    outcomes, codes = np.unique(target.values[used], return_inverse=True)
+    lost, counts = (np.bincount(codes, (cases * chosen)[used]) for chosen in (incomplete, used))
+    is_classes = target.labels is not None or len(outcomes) == 2
+    return not (is_classes and (lost > counts / 4).any())

@@ -10,19 +10,20 @@ from regreport.design.dataset import Column
 from regreport.design.matrix import transformed
 from regreport.design.terms import Part
 from regreport.errors import RegreportError
-from regreport.prepare.levels import unused, with_levels
+from regreport.families.default import MAX_CLASSES, Choice, choose_family
+from regreport.families.ranges import check_range
+from regreport.prepare.cases import Cases
+from regreport.prepare.event import likely_event
+from regreport.prepare.levels import arranged, find_level, unused, with_levels, with_order
+from regreport.prepare.roles import Roles
 from regreport.prepare.screening import why_constant, why_identifier
-from regreport.read.cells.arrow import number_text
 from regreport.read.cells.labels import label_counts, numbers_as_labels
 from regreport.read.cells.variable import Variable
-from regreport.read.names import clean_name, find, listed, quoted
+from regreport.read.names import quoted
 from regreport.report.data import ColumnSpec, Decision
 from regreport.settings import FamilyName, Settings
 
-MAX_CLASSES = 30
 MIN_CLASS_ROWS = 3
-FEW_VALUES = 7
-_EVENTS = ("yes", "true", "y")
 
 
 @dataclass(frozen=True)
@@ -71,90 +72,64 @@ def check_domain(variable: Variable, part: Part, rows: Ints) -> None:
         )
 
 
-def settle_target(variable: Variable, part: Part, rows: Ints, settings: Settings) -> Target:
-    """`variable` holds just the rows that are used."""
-    check_domain(variable, part, rows)
-    family, name = settings.family, quoted(variable.name)
+def settle_target(variable: Variable, roles: Roles, cases: Cases, settings: Settings) -> Target:
+    """`variable` holds just the cases that are used."""
+    part = roles.target
+    check_domain(variable, part, cases.rows)
     if variable.labels is not None:
-        if family == "linear":
-            raise RegreportError(
-                f"{name} holds labels, and --family linear needs numbers. Leave --family out."
-            )
-        return _classes(variable, sorted(label_counts(variable)), rows, settings)
+        variable = with_order(variable, roles.order.get(variable.name))
+    choice = choose_family(variable, part, settings, asked_order=variable.name in roles.order)
+    told = [Decision("role", choice.reason, [variable.name], option="--family")] if choice.reason else []
+    if choice.has_classes:
+        spec, merging = _classes(variable, choice, roles, settings.event)
+        labels = variable if variable.labels is not None else numbers_as_labels(variable)
+        column = with_levels(labels, spec)
+        return Target(column, spec, choice.family, _class_counts(column, cases), None, told + merging)
 
-    values = _few_values(variable.values, MAX_CLASSES)
-    wants_classes = family != "linear" and (family is not None or values == 2 or settings.event is not None)
-    if not wants_classes or part.transform != "none" and family is None:
-        if settings.event is not None:
-            raise RegreportError("--event names a class, and a linear model has none. Leave it out.")
-        numbers = transformed(variable.values, part.transform)
-        spec = replace(variable.spec, name=part.name, low=float(numbers.min()), high=float(numbers.max()))
-        if part.transform != "none":
-            spec = replace(spec, kind="number", unit="", source=part.column, transform=part.transform)
-        few = values if values and values <= min(FEW_VALUES, len(numbers) // 3) else None
-        return Target(Column(part.name, numbers), spec, "linear", [], few, [])
-    if values is None or part.transform != "none":
-        raise RegreportError(
-            f"{quoted(part.name)} is a measurement, not one of a few classes (at most {MAX_CLASSES}). "
-            "Leave out --family and --event to fit a linear model."
-        )
-    variable = numbers_as_labels(variable)
-    labels = list(label_counts(variable))
-    return _classes(variable, labels if values == 2 else sorted(labels), rows, settings)
+    check_range(variable, choice, cases.rows, cases.sizes)
+    numbers, spec = transformed(variable.values, part.transform), variable.spec
+    if part.transform != "none":
+        source = spec.source or spec.name
+        spec = replace(spec, name=part.name, kind="number", unit="", source=source, transform=part.transform)
+    spec = replace(spec, low=float(numbers.min()), high=float(numbers.max()), ceiling=choice.ceiling)
+    return Target(Column(spec.name, numbers), spec, choice.family, [], choice.few_values, told)
 
 
-def _few_values(values: np.ndarray, limit: int) -> int | None:
-    """The number of different values, or None if it is above the limit. A short look usually tells."""
-    if len(np.unique(values[:1000])) > limit:
-        return None
-    count = len(np.unique(values))
-    return count if count <= limit else None
-
-
-def _classes(variable: Variable, labels: list[str], rows: Ints, settings: Settings) -> Target:
-    spec, decisions = replace(variable.spec, levels=labels), []
-    event = None if settings.event is None else _find_event(settings.event, labels)
+def _classes(
+    variable: Variable, choice: Choice, roles: Roles, event: str | None
+) -> tuple[ColumnSpec, list[Decision]]:
+    if variable.labels is None:
+        variable = numbers_as_labels(variable)
+        variable.spec = replace(variable.spec, order=list(label_counts(variable)), ranked=True)
+    spec, counts, labels = variable.spec, label_counts(variable), arranged(variable, roles)
+    if choice.is_ranked:
+        return replace(spec, levels=spec.order), []
+    event = None if event is None else find_level(event, labels, "--event", "class")
     if len(labels) == 2:
-        coded_one = [v for line in variable.decisions if line.reason == "value_labels" for v in line.values]
-        likely = [label for label in labels[::-1] if label.lower() in _EVENTS] + coded_one
-        event = event or next((label for label in likely if label in labels), labels[1])
-        spec = replace(spec, levels=sorted(labels, key=lambda label: label == event))
-    elif event is not None and settings.family != "multinomial":
-        rest = unused(f"not {event}", label_counts(variable))
-        others = [label for label in labels if label != event]
-        spec = replace(spec, levels=[rest, event], pooled=others, other_level=rest)
-        decisions = [Decision("merged", "event_against_rest", [spec.name], values=[event], option="--event")]
-    elif settings.family == "logistic":
-        raise RegreportError(
-            f"--family logistic needs two classes, and {quoted(spec.name)} has {len(labels)}: "
-            f"{listed(labels)}. Set one against the rest with --event, or leave --family out."
-        )
-    column = with_levels(variable, spec)
-    counts = np.bincount(column.values, minlength=len(spec.levels))
-    if counts.min() < MIN_CLASS_ROWS:
-        rare = int(counts.argmin())
-        where = ", ".join(map(str, rows[column.values == rare]))
-        remedy = (
-            f"Correct or merge that label, or leave its rows out with --na {quoted(spec.levels[rare])}."
-            if len(counts) > 2
-            else "Add rows of that class, or choose another target with --target."
-        )
-        raise RegreportError(
-            f"The class {quoted(spec.levels[rare])} of {quoted(spec.name)} is too rare to validate a model: "
-            f"it is only in row{'s' * int(counts[rare] > 1)} {where}, and each class needs {MIN_CLASS_ROWS} "
-            f"rows. {remedy}"
-        )
-    return Target(
-        column, spec, "logistic" if len(counts) == 2 else "multinomial", counts.tolist(), None, decisions
+        is_arranged = spec.name in roles.order or spec.name in roles.reference
+        event = event or (labels[1] if is_arranged else likely_event(variable))
+        return replace(spec, levels=sorted(labels, key=lambda label: label == event)), []
+    if event is None or not choice.is_one_against_rest:
+        return replace(spec, levels=labels), []
+    rest, others = unused(f"not {event}", counts), [label for label in labels if label != event]
+    spec = replace(spec, levels=[rest, event], order=[], ranked=False, pooled=others, other_level=rest)
+    return spec, [Decision("merged", "event_against_rest", [spec.name], values=[event], option="--event")]
+
+
+def _class_counts(column: Column, cases: Cases) -> list[int]:
+    assert column.levels is not None
+    counts = np.bincount(column.values, cases.counts, len(column.levels)).astype(np.int64)
+    if counts.min() >= MIN_CLASS_ROWS:
+        return counts.tolist()
+    rare = int(counts.argmin())
+    rows = np.unique(cases.rows[column.values == rare])
+    remedy = (
+        f"Correct or merge that label, or leave its rows out with --na {quoted(column.levels[rare])}."
+        if len(counts) > 2
+        else "Add rows of that class, or choose another target with --target."
     )
-
-
-def _find_event(event: str, labels: list[str]) -> str:
-    spellings = [clean_name(event)]
-    if spellings[0].lstrip("-").replace(".", "", 1).isdecimal():
-        spellings.append(number_text(float(spellings[0])))
-    folded = {label.lower(): label for label in labels} | {label: label for label in labels}
-    for spelling in (*spellings, spellings[0].lower()):
-        if spelling in folded:
-            return folded[spelling]
-    return find(event, labels, "--event", "class")
+    raise RegreportError(
+        f"The class {quoted(column.levels[rare])} of {quoted(column.name)} is too rare to validate a model: "
+        f"it is only in row{'s' * (len(rows) > 1)} {', '.join(map(str, rows))}, and each class needs "
+        f"{MIN_CLASS_ROWS} rows. {remedy}"
+    )

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from regreport.settings import FamilyName
 
-Action = Literal["read", "dropped_rows", "set_aside", "retyped", "merged", "filled"]
+Action = Literal["read", "dropped_rows", "role", "set_aside", "retyped", "merged", "filled"]
 Kind = Literal["number", "date", "label"]
 
 
@@ -36,12 +36,22 @@ class ColumnSpec(Struct, frozen=True):
     unit: str = ""  # a currency or percent sign that the file's cells carried
     decimal: str | None = None  # the mark that settles a cell such as 1.234
     date_order: str | None = None  # "dmy" or "mdy", which settles a cell such as 01/02/2024
-    source: str | None = None  # for a target such as log(y): the file's column, and what was done to it
+    # A column that a formula derives is transform(source / divisor), of the file's columns:
+    source: str | None = None
+    divisor: str | None = None
     transform: Literal["none", "log", "sqrt"] = "none"
     label: str = ""  # what the file itself calls the column, such as an SPSS variable label
     order: list[str] = []  # the levels' natural order, for display, where they have one
+    ranked: bool = False  # `order` runs from least to most, as grades do and months do not
+    gap_codes: list[float] = []  # numbers such as -999 that stand for a gap
+    beyond: dict[str, float] = {}  # the number that stands for a cell such as <0.5
     ceiling: float | None = None  # a fractional target: 1 for shares, 100 for percentages
     gap_means_none: bool = False  # a gap says that there is no such thing, so it is never imputed
+
+    @property
+    def sources(self) -> list[str]:
+        """The file's columns that this one is read from."""
+        return [self.source or self.name, *filter(None, [self.divisor])]
 
 
 class Data(Struct, frozen=True):
@@ -54,7 +64,7 @@ class Data(Struct, frozen=True):
     family: FamilyName
     predictors: list[str]
     excluded: dict[str, str]  # column: reason code
-    specs: dict[str, ColumnSpec]  # the target and each predictor
+    specs: dict[str, ColumnSpec]  # the target, each predictor, the exposure or trials, each absorbed column
     ledger: list[Decision]
     classes: list[str] = []  # the reference class first; for two classes the event is second
     class_counts: list[int] = []

@@ -215,10 +215,10 @@ def test_the_last_free_column_is_the_guess():
     assert read(sales(), exclude=("price",)).summary.target == "change"
 
 
-def test_group_and_time_columns_are_not_predictors_unless_named():
+def test_the_time_is_a_predictor_and_the_group_is_one_only_if_named():
     frame = with_column("when", [None, *pd.date_range("2021-01-01", periods=ROWS - 1).astype(str)])
     dataset = read(frame, group="region", time="when")
-    assert dataset.summary.excluded == {"when": "time", "region": "group"}
+    assert dataset.summary.excluded == {"region": "group"}
     assert pd.crosstab(dataset.groups, frame.region[1:].to_numpy()).astype(bool).to_numpy().sum() == 3
     assert dataset.times[:2] == pytest.approx([2021, 2021 + 1 / 365], abs=1e-11)
     assert decision(dataset, "no_time").rows == [2]
