@@ -1,16 +1,17 @@
-"""Synthetic tables for the benchmarks, written once to a folder."""
+"""Synthetic tables for the benchmarks, written once to a folder. The target `y` comes last."""
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pyarrow import csv, parquet
 
+SEED = 11
 PIECE = 500_000
 
 
-def neighbours(rows, columns, seed, piece=0):
+def neighbours(rows, columns, piece=0):
     """Neighbouring columns correlate at 0.5; eight of them matter, and explain half of y."""
-    chooser, rng = np.random.default_rng(seed), np.random.default_rng([seed, piece + 1])
+    chooser, rng = np.random.default_rng(SEED), np.random.default_rng([SEED, piece + 1])
     matter = min(8, columns - 2)
     slopes = np.zeros(columns)
     slopes[chooser.choice(columns, matter, replace=False)] = chooser.choice([-1, 1], matter) * np.linspace(
@@ -24,31 +25,49 @@ def neighbours(rows, columns, seed, piece=0):
     return table.assign(y=mean + rng.standard_normal(rows) * mean.std()).round(6)
 
 
-def with_factor(table, levels):
-    codes = np.random.default_rng(0).integers(levels, size=len(table))
-    table.insert(0, "site", [f"s{code}" for code in codes])
-    return table.assign(y=table.y + np.sin(codes))
+def bands(rows, columns, classes):
+    """Classes of equal size, cut from y."""
+    table = neighbours(rows, columns)
+    return table.assign(y=pd.qcut(table.y, classes, labels=list("abcde")[:classes]).astype(str))
 
 
-def write(folder, name, rows, columns, seed=11, classes=0, levels=0):
-    path = folder / name
+def letters(rows, columns):
+    """26 classes from a multinomial model, which gets about two in three right."""
+    rng = np.random.default_rng(SEED)
+    table = neighbours(rows, columns)
+    utility = table.drop(columns="y").to_numpy() @ rng.standard_normal((columns, 26))
+    return table.assign(y=[chr(65 + code) for code in (utility + rng.gumbel(size=utility.shape)).argmax(1)])
+
+
+def labelled(rows, columns, **levels):
+    """With a column of labels for each keyword, whose levels shift y."""
+    rng, table = np.random.default_rng(SEED), neighbours(rows, columns)
+    for name, count in levels.items():
+        codes = rng.integers(count, size=rows)
+        table.insert(0, name, np.char.add(name[0], np.arange(count).astype(str))[codes])
+        table["y"] = (table.y + np.sin(codes)).round(6)
+    return table
+
+
+def counts(rows, columns):
+    rng, table = np.random.default_rng(SEED), neighbours(rows, columns)
+    table.insert(0, "exposure", rng.uniform(0.5, 4, rows).round(3))
+    slopes = np.resize([0.2, 0, 0, -0.1, 0, 0, 0], columns)
+    return table.assign(y=rng.poisson(table.exposure * np.exp(table.filter(regex=r"^x\d") @ slopes)))
+
+
+def write(path, make, *shape, **options):
     if path.exists():
         return path
     if path.suffix == ".parquet":
-        pieces = (pa.table(neighbours(PIECE, columns, seed, piece)) for piece in range(rows // PIECE))
+        pieces = (pa.table(make(PIECE, shape[1], piece)) for piece in range(shape[0] // PIECE))
         first = next(pieces)
         with parquet.ParquetWriter(path, first.schema) as writer:
             writer.write(first)
             for piece in pieces:
                 writer.write(piece)
-        return path
-    table = neighbours(rows, columns, seed)
-    if levels:
-        table = with_factor(table, levels)
-    if classes:
-        table["y"] = pd.qcut(table.y, classes, labels=list("abcde")[:classes]).astype(str)
-    if path.suffix == ".xlsx":
-        table.to_excel(path, index=False)
+    elif path.suffix == ".xlsx":
+        make(*shape, **options).to_excel(path, index=False)
     else:
-        csv.write_csv(pa.table(table), path)
+        csv.write_csv(pa.table(make(*shape, **options)), path)
     return path
