@@ -2,7 +2,6 @@
 
 import gc
 import os
-import sys
 
 
 def run() -> None:
@@ -11,13 +10,14 @@ def run() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(200_000, 50, 50)  # imports make many objects and little garbage
 
-    try:
-        from regreport.cli.commands import main
+    from regreport.cli.process import owning_the_process
 
-        main(prog_name="regreport")
-    except KeyboardInterrupt:  # before a command is there to catch it
-        print("Interrupted.", file=sys.stderr)
-        sys.exit(130)
+    try:
+        with owning_the_process():
+            from regreport.cli.commands import main
+
+            # On Windows click would expand wildcards, and turn --na "*" into the names of files.
+            main(prog_name="regreport", windows_expand_args=False)
     finally:
         gc.freeze()  # nor is it worth collecting on the way out
 

@@ -49,6 +49,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     na: tuple[str, ...] = ()
     date_order: Literal["dmy", "mdy"] | None = None
     as_written: tuple[str, ...] = ()  # columns whose labels are never merged, pooled or read as gaps
+    keep_copies: bool = False  # rows that repeat earlier rows exactly all count
     # Models
     model: str | None = None
     sl_enter: Probability = 0.05

@@ -1,7 +1,6 @@
 import gzip
 import subprocess
 import sys
-import time
 import warnings
 from pathlib import Path
 
@@ -10,7 +9,6 @@ import pytest
 from msgspec.structs import replace
 
 import regreport
-from regreport.cli import console
 from regreport.report.checks import Check
 from tests.commands import CARS, EXAMPLES, example, refused, run
 
@@ -23,7 +21,9 @@ def folder(tmp_path, monkeypatch):
 
 
 def analysis_does(monkeypatch, action):
-    monkeypatch.setattr("regreport.analysis.analyse", lambda source, settings, progress: action(progress))
+    monkeypatch.setattr(
+        "regreport.analysis.analyse", lambda source, settings, progress, **_: action(progress)
+    )
 
 
 @pytest.mark.parametrize(
@@ -157,20 +157,6 @@ def test_a_warning_is_one_line_said_once(monkeypatch):
     analysis_does(monkeypatch, warn)
     lines = run("build", CARS, "-o", "out.json").stderr.splitlines()
     assert [line for line in lines if "font" in line] == ["Warning: No font. Install one."]
-
-
-def test_progress_shows_only_once_the_work_is_long(monkeypatch, capsys):
-    monkeypatch.setattr(console, "QUIET_SECONDS", 3600)
-    with console.Progress() as progress:
-        progress("searching")
-    assert capsys.readouterr().err == ""
-    monkeypatch.setattr(console, "QUIET_SECONDS", 0)
-    with console.Progress() as progress:
-        while not capsys.readouterr().err:
-            time.sleep(0.01)
-        progress("resampling")
-        progress("resampling")
-    assert capsys.readouterr().err == "Resampling...\n"
 
 
 def test_ctrl_c_while_the_program_loads():

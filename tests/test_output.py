@@ -20,7 +20,7 @@ def folder(tmp_path, monkeypatch):
 
 @pytest.fixture
 def no_analysis(monkeypatch):
-    monkeypatch.setattr("regreport.analysis.analyse", lambda *_: pytest.fail("The analysis started."))
+    monkeypatch.setattr("regreport.analysis.analyse", lambda *_, **__: pytest.fail("The analysis started."))
 
 
 def contents():
@@ -132,3 +132,45 @@ def test_markdown_finds_its_images():
     images = list(Path("wiki/cars-images").iterdir())
     assert images
     assert all(f"cars-images/{image.name}" in Path("wiki/cars.md").read_text("utf-8") for image in images)
+
+
+# Stand-ins for Windows, which these tests do not run on.
+
+
+def denying(monkeypatch, method, denied):
+    """`Path.method` fails where `denied(path, first argument)`. Gives the list of its failures."""
+    original, failures = getattr(Path, method), []
+
+    def stand_in(path, *arguments, **keywords):
+        if arguments and denied(path, arguments[0]):
+            failures.append(path)
+            raise PermissionError(errno.EACCES, "Access is denied")
+        return original(path, *arguments, **keywords)
+
+    monkeypatch.setattr(Path, method, stand_in)
+    return failures
+
+
+def test_a_denied_folder_is_tried_once(monkeypatch, no_analysis):
+    Path("denied").mkdir()
+    failures = denying(monkeypatch, "open", lambda path, _: path.parent.name == "denied")
+    assert "Access is denied" in refused("build", "cars.csv", "-o", "denied/out.json")
+    assert len(failures) == 1
+
+
+@pytest.mark.parametrize("method", ["open", "replace"])
+def test_a_pdf_that_a_viewer_holds_is_refused_before_the_analysis(method, monkeypatch, no_analysis):
+    Path("cars.pdf").write_text("earlier")
+    denying(monkeypatch, method, lambda path, mode: path.name == "cars.pdf" and mode not in ("r", "rb"))
+    before = contents()
+    assert "holds the file open" in refused("build", "cars.csv", "-o", "cars.json", "-o", "cars.pdf")
+    assert contents() == before
+
+
+def test_a_pdf_opened_during_the_analysis_leaves_every_output_as_it_was(monkeypatch):
+    Path("cars.pdf").write_text("earlier")
+    denying(monkeypatch, "replace", lambda _, place: place.name == "cars.pdf")
+    before = contents()
+    with pytest.raises(RegreportError, match="cars.pdf"):
+        write_files({Path(name): b"new" for name in ("cars.json", "new.md", "cars.pdf", "last.md")})
+    assert contents() == before

@@ -3,7 +3,6 @@
 import os
 import secrets
 import shutil
-import tempfile
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -25,11 +24,11 @@ def check_outputs(outputs: Iterable[Path], endings: Collection[str], inputs: Col
             folder = _real(path).parent
             if not folder.is_dir():
                 raise RegreportError(f"Cannot write {path}: there is no folder {folder}. Create it first.")
-            tempfile.TemporaryFile(dir=folder).close()
+            _try_writing(_real(path))
 
 
 def write_files(files: Mapping[Path, Content], inputs: Collection[Path] = ()) -> None:
-    """Write every file in full beside its place, and only then move each one in."""
+    """Write every file in full beside its place, and only then move them in: all of them, or none."""
     staged: dict[Path, Path] = {}
     new_folders: list[Path] = []
     try:
@@ -40,16 +39,14 @@ def write_files(files: Mapping[Path, Content], inputs: Collection[Path] = ()) ->
                 if not place.parent.exists():  # the images of a Markdown report
                     new_folders.append(place.parent)
                     place.parent.mkdir()
-                staged[path] = place.with_name(f".regreport-{secrets.token_hex(8)}.tmp")
+                staged[path] = _beside(place)
                 with staged[path].open("xb") as file:
                     file.writelines([content] if isinstance(content, bytes) else content)
                     file.flush()
                     os.fsync(file.fileno())
                 if place.exists():
                     shutil.copymode(place, staged[path])
-        for path, temporary in staged.items():
-            with _explained(path):
-                temporary.replace(_real(path))
+        _move_in(staged)
     except BaseException:
         for temporary in staged.values():
             with suppress(OSError):
@@ -58,6 +55,46 @@ def write_files(files: Mapping[Path, Content], inputs: Collection[Path] = ()) ->
             with suppress(OSError):
                 folder.rmdir()
         raise
+
+
+def _move_in(staged: Mapping[Path, Path]) -> None:
+    """On Windows a file cannot be replaced while a viewer has it open. Those before it are then put back."""
+    earlier: dict[Path, Path] = {}
+    moved: list[Path] = []
+    try:
+        for path, temporary in staged.items():
+            with _explained(path):
+                place = _real(path)
+                if place.exists() and len(moved) < len(staged) - 1:  # nothing can fail after the last
+                    earlier[place] = _beside(place)
+                    shutil.copy2(place, earlier[place])
+                existed = place.exists()
+                temporary.replace(place)
+                if place in earlier or not existed:
+                    moved.append(place)
+    except BaseException:
+        for place in moved:
+            with suppress(OSError):
+                earlier.pop(place).replace(place) if place in earlier else place.unlink()
+        raise
+    finally:
+        for copy in earlier.values():
+            with suppress(OSError):
+                copy.unlink()
+
+
+def _try_writing(place: Path) -> None:
+    """One attempt: on Windows, `tempfile` takes a denied folder for a name in use, and tries without end."""
+    probe = _beside(place)
+    probe.open("xb").close()
+    probe.unlink()
+    if place.exists():  # neither changes the file, and on Windows one fails if a viewer holds it
+        place.open("r+b").close()
+        place.replace(place)
+
+
+def _beside(place: Path) -> Path:
+    return place.with_name(f".regreport-{secrets.token_hex(8)}.tmp")
 
 
 def _real(path: Path) -> Path:

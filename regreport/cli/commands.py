@@ -15,8 +15,9 @@ from regreport.api.files import check_outputs, write_files
 from regreport.api.gate import enforce
 from regreport.api.options import Delivery, pick
 from regreport.api.rewording import for_saved, reworded
-from regreport.cli.console import Progress, guarded, notice, say
+from regreport.cli.console import guarded, notice, say
 from regreport.cli.options import HELP, GroupedCommand, given, parameters
+from regreport.cli.progress import Progress
 from regreport.cli.second_process import SecondProcess
 from regreport.cli.terminal import tell
 from regreport.render.text import printable
@@ -40,7 +41,8 @@ CONFIG: list[click.Parameter] = [
 
 @click.group(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-    epilog="Exit status: 0 done; 1 a gate tripped or diff found material changes; 2 bad input or usage.",
+    epilog="Exit status: 0 done; 1 a gate tripped or diff found material changes; 2 bad input or usage, "
+    "or too little memory or disk; 3 a fault in regreport.",
 )
 @click.version_option(package_name="regreport", message="regreport %(version)s")
 def main() -> None:
@@ -97,7 +99,7 @@ def render(saved: Path, config: Path | None, no_config: bool, **typed: Any) -> N
     output.check(outputs, presentation, inputs)
     report = api.load(saved)
     report = reworded(reworded(report, for_saved(report, configured)), options)
-    with SecondProcess(delivery.output, presentation) as render_all:
+    with SecondProcess(delivery.output, presentation) as render_all, Progress("writing"):
         output.save(report, outputs, presentation, inputs, render_all)
     _announce(delivery.output)
     enforce(report, delivery.fail_on)
@@ -121,7 +123,7 @@ def predict(saved: Path, new: str, out: Path, **typed: Any) -> None:
     from regreport.predict import score as predict
     from regreport.predict import spreadsheet
 
-    with Progress() as progress:
+    with Progress("scoring") as progress:
         scored = predict.predict(report, new, **reading)
         progress("writing")
         write_files({out: spreadsheet.to_csv(scored.frame)}, inputs)

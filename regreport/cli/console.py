@@ -1,10 +1,8 @@
-"""How a command talks to the terminal: notices, progress, and errors with their exit status."""
+"""How a command talks to the terminal: notices, and errors with their exit status."""
 
 import functools
 import io
 import sys
-import threading
-import traceback
 import warnings
 from collections.abc import Callable
 from typing import Any
@@ -12,55 +10,18 @@ from typing import Any
 import click
 
 from regreport.api.gate import ChecksFailed
-from regreport.errors import RegreportError
+from regreport.cli.progress import erase_bar
+from regreport.cli.status import ending
 from regreport.render.text import printable
-
-QUIET_SECONDS = 2.0  # work that ends sooner shows no progress
-STAGES = {
-    "reading": "Reading the table",
-    "searching": "Searching for models",
-    "validating": "Validating on held-out rows",
-    "resampling": "Resampling",
-    "checking": "Checking the assumptions",
-    "writing": "Writing",
-}
 
 
 def say(text: str, err: bool = False) -> None:
+    erase_bar()
     click.echo("\n".join(printable(line) for line in text.split("\n")), err=err)
 
 
 def notice(text: str) -> None:
     say(text, err=True)
-
-
-class Progress:
-    """A line for each stage on standard error, once the work has proved long."""
-
-    def __init__(self) -> None:
-        self._stage = "reading"
-        self._shown: str | None = None
-        self._lock = threading.Lock()
-        self._timer = threading.Timer(QUIET_SECONDS, self._show)
-
-    def __enter__(self) -> "Progress":
-        self._timer.start()
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._timer.cancel()
-        self._timer.join()
-
-    def __call__(self, stage: str) -> None:
-        self._stage = stage
-        if self._shown:
-            self._show()
-
-    def _show(self) -> None:
-        with self._lock:
-            if self._shown != self._stage:
-                self._shown = self._stage
-                notice(f"{STAGES.get(self._shown, self._shown)}...")
 
 
 def guarded(command: Callable[..., None]) -> Callable[..., None]:
@@ -76,16 +37,10 @@ def guarded(command: Callable[..., None]) -> Callable[..., None]:
                 return command(**arguments)
         except ChecksFailed as error:
             status, message = 1, str(error)
-        except RegreportError as error:
-            status, message = 2, f"Error: {error}"
-        except MemoryError:
-            status, message = 2, "Error: Out of memory. Use fewer rows, or fewer columns (--predictors)."
-        except KeyboardInterrupt:
-            status, message = 130, "Interrupted."
-        except (click.ClickException, BrokenPipeError):
+        except (click.ClickException, SystemExit):
             raise
-        except Exception:
-            status, message = 3, f"{traceback.format_exc()}This is a fault in regreport. Please report it."
+        except BaseException as error:
+            status, message = ending(error)
         notice(message)
         sys.exit(status)
 

@@ -47,6 +47,7 @@ HELP: dict[str, dict[str, tuple[str, str]]] = {
         "no_group": ("", "Treat the rows as independent, though a group was found."),
         "time": ("NAME", "The rows are a series in this column's order; otherwise it is looked for."),
         "no_time": ("", "Treat the rows as unordered, though a time order was found."),
+        "keep_copies": ("", "Count rows that repeat earlier rows exactly; otherwise copies count once."),
         "absorb": ("LIST", "Fixed effects: adjusted for, and left out of tables and sentences."),
         "exposure": ("NAME", "The time or size at risk of a count: its log is an offset."),
         "trials": ("NAME", "The target counts successes out of this many."),
@@ -59,7 +60,10 @@ HELP: dict[str, dict[str, tuple[str, str]]] = {
         "decimal": ("", "The decimal mark."),
         "encoding": ("NAME", "The text encoding, such as utf-8, cp1252 or big5."),
         "na": ("LIST", "More spellings of a missing value, such as -999."),
-        "as_written": ("LIST", "Take these columns' labels exactly as written: none merged or missing."),
+        "as_written": (
+            "LIST",
+            "Take these columns' cells as written: no label merged, no code read as a gap.",
+        ),
         "date_order": ("", "Whether 01/02/2020 has the day or the month first."),
     },
     "Models": {
