@@ -19,6 +19,11 @@ def clean_name(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", visible).split())
 
 
+def words_of(name: str) -> list[str]:
+    """In lower case, however they were joined: zipCode, zip_code or ZIP code."""
+    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
 def distinct_names(header: Sequence[str], positions: Sequence[int]) -> tuple[list[str], list[Decision]]:
     """A name for every column: `column_3` for a blank one, `x_2` for the second `x`."""
     written = [clean_name(text) for text in header]

@@ -1,6 +1,5 @@
 """Open a path, standard input or a DataFrame, and hand it to the reader for its format."""
 
-import codecs
 import hashlib
 import sys
 from collections.abc import Callable, Collection
@@ -14,13 +13,14 @@ import pandas as pd
 
 from regreport.errors import RegreportError
 from regreport.read.formats.archive import ZIP, unpack
+from regreport.read.formats.columnar import read_arrow
 from regreport.read.formats.delimited import read_text
-from regreport.read.formats.dialect import decode
-from regreport.read.formats.typed import fingerprint, read_arrow, read_frame, read_statistical
+from regreport.read.formats.dialect import decode, encoding_lines
+from regreport.read.formats.frames import fingerprint, read_frame
+from regreport.read.formats.statistical import read_statistical
 from regreport.read.formats.workbook import read_workbook
 from regreport.read.names import clean_name, quoted
 from regreport.read.table import Table
-from regreport.report.data import Decision
 from regreport.settings import Settings
 
 Source: TypeAlias = str | PathLike[str] | pd.DataFrame
@@ -129,9 +129,7 @@ def _read_delimited(file: BinaryIO, settings: Settings, verbatim: Collection[str
     untried = settings.encoding or encoding != "utf_8"
     table = streamed(BytesIO(text.encode(errors="replace"))) if untried else None
     table = table or read_text(text, settings, every_row)
-    encoding = codecs.lookup(encoding).name
-    if not encoding.startswith("utf"):
-        table.ledger.insert(0, Decision("read", "encoding", values=[encoding], option="--encoding"))
+    table.ledger[:0] = encoding_lines(encoding)
     return table
 
 

@@ -8,8 +8,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from regreport.design.dataset import Column
 from regreport.errors import RegreportError
 from regreport.prepare.pipeline import prepare
+from regreport.read.cells.interpret import interpret
+from regreport.read.source import read_table
 from regreport.settings import Settings
 
 ROWS = 30
@@ -80,3 +83,14 @@ def decision(dataset, reason):
 
 def reasons(dataset):
     return [line.reason for line in dataset.summary.ledger]
+
+
+def column_of(source, name, **options):
+    """One column as it is read, before anything is decided about its use."""
+    table = read_table(source, Settings(**options))[0]
+    return interpret(name, table.columns[name], table.rows, table.conventions)
+
+
+def listing(variable):
+    labels = None if variable.labels is None else variable.labels.to_pylist()
+    return shown(Column(variable.name, variable.values, labels))

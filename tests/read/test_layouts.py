@@ -15,6 +15,7 @@ from tests.read.files import (
     grid,
     read,
     reasons,
+    refusal,
     sales,
     text,
 )
@@ -256,3 +257,26 @@ def test_names_stay_as_they_are(save):
     ]
     frame = pd.DataFrame(np.random.default_rng(1).normal(size=(ROWS, len(names))), columns=names)
     assert_holds(read(save(grid(frame))), frame)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "labels"),
+    [("cp1252", ["Zürich", "Bern", "Basel"]), ("gbk", ["男", "女", "男"]), ("utf-8", ["✓", "✗", "★"])],
+)
+def test_encodings_that_few_letters_show(save, encoding, labels):
+    frame = sales().assign(region=np.resize(labels, ROWS))
+    assert_holds(read(save(grid(frame), encoding=encoding)), frame)
+
+
+def test_marked_utf8_with_a_bad_byte_is_refused(save):
+    content = text(grid(sales().replace("East", "Zürich"))).encode("utf-8-sig")
+    assert "--encoding" in refusal(save(content.replace(b"North", b"N\xf6rth", 1)))
+
+
+def test_spaces_and_tabs_separate_alike_but_a_tab_file_keeps_its_spaces(save):
+    frame = sales()[["units", "change", "region", "price"]].replace("East", "Far East")
+    header, *records = grid(frame)
+    lines = [f'{units}   {change}\t"{region}" {price}' for units, change, region, price in records]
+    assert_holds(read(save("\n".join([" ".join(header), *lines]))), frame)
+    frame = sales().rename(columns={"region": "sales region"}).assign(**{"sales region": ["a 1", "b 2"] * 15})
+    assert_holds(read(save(grid(frame), sep="\t")), frame)

@@ -49,7 +49,7 @@ def test_two_digit_years_stay_together(save, years):
 
 
 @pytest.mark.parametrize(
-    "spelling", ["{}JAN2024:09:30:00", "2024-01-{} 09:30:00 EST", "2024/01/{} 10:30:00 AM GMT+1"]
+    "spelling", ["{}JAN2024:09:30:00", "2024-01-{} 09:30:00 EST", "2024/01/{} 09:30:00 AM GMT+1"]
 )
 def test_timestamps_from_sas_and_web_forms(save, spelling):
     dataset = read(save(with_cells([spelling.format(day) for day in (30, 31)])))

@@ -20,7 +20,7 @@ PLAIN_GAPS = ("", "NA", "NaN", "nan")  # what programs write for a gap; too usua
 
 
 def is_text(cells: Cells) -> bool:
-    return cells.type in (pa.string(), pa.large_string(), pa.string_view())
+    return cells.type in (pa.string(), pa.large_string())
 
 
 def is_number(cells: Cells) -> bool:
@@ -62,6 +62,8 @@ def as_text(cells: Cells) -> Cells:
             cells = pc.if_else(long, whole, cells.cast(pa.string()))
     elif pa.types.is_timestamp(cells.type):
         cells = pc.replace_substring_regex(cells.cast(pa.string()), r"( 00:00:00)?(\.0+)?$", "")
+    elif pa.types.is_duration(cells.type):
+        cells = from_objects(cells.to_pylist())
     try:
         return cells.cast(pa.large_string()).fill_null("")
     except pa.ArrowException:  # lists, bytes and the like
@@ -114,7 +116,9 @@ def cell_text(value: Any) -> str:
         # A true number must not be mistaken for digits grouped by a point.
         return text + "0" if re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", text) else text
     if isinstance(value, datetime.timedelta):
-        return cell_text(value / datetime.timedelta(days=1))
+        minutes, seconds = divmod(abs(value.total_seconds()), 60)
+        clock = f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}".rstrip("0").removesuffix(".")
+        return "-" * (value.days < 0) + clock
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
 

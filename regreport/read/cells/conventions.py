@@ -1,14 +1,15 @@
 """The habits of a file as a whole, which settle what one column cannot."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 
 import pyarrow as pa
 
 from regreport.read.cells.dates import read_dates
+from regreport.read.cells.declared import Declared
 from regreport.read.cells.numbers import read_numbers
 from regreport.read.layout.header import mostly_figures
 from regreport.settings import Settings
@@ -24,6 +25,7 @@ class Conventions:
     settings: Settings
     sep: str | None = None  # None unless the file is delimited text
     bare_na: bool = False  # the file quotes its labels and leaves NA unquoted, as R does for a gap
+    declared: Mapping[str, Declared] = field(default_factory=dict)  # by column
 
     @cached_property
     def decimal(self) -> str | None:

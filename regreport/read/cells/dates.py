@@ -29,7 +29,9 @@ _MONTHS = (
 )
 _MONTH_NUMBERS = {name: number for number, names in enumerate(_MONTHS, start=1) for name in names.split()}
 _CLOCK = r"(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))? ?(?P<half>[ap]\.?m\.?)?"
-_ZONE = r" ?(?:z|utc|[a-z]{1,3}t)?(?P<zone>[-+]\d\d?(?::?\d\d)?)?"
+_ZONE = r" ?(?:z|utc|[a-z]{1,3}t)?(?:[-+]\d\d?(?::?\d\d)?)?"  # ignored: seasons follow the local clock
+_SPAN = r"(?:(?P<days>-?\d{1,6}) days?,? \+?)?(?P<minus>-?)" + _CLOCK.replace("{1,2}", "{1,7}", 1)
+CLOCK_START = r"^(-?\d+ days?,? \+?)?-?\d+:\d\d"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 _YEAR, _SHORT_YEAR = r"(?P<year>\d{4})", r"(?P<year>\d{4}|\d\d)"
 _DAY, _MONTH, _NAME = (
@@ -143,11 +145,12 @@ def numbered_dates(numbers: Floats) -> Floats | None:
 
 
 def read_clock_times(texts: pa.Array) -> Floats:
-    """Hours since midnight; NaN for any other text."""
-    parts = pc.extract_regex(pc.utf8_lower(texts), f"^{_CLOCK}$")
+    """Hours since midnight, or of a duration such as 120:30 or 2 days 04:00:00; NaN for any other text."""
+    parts = pc.extract_regex(pc.utf8_lower(texts), f"^{_SPAN}$")
     fields = _fields(parts)
     valid = parts.is_valid().to_numpy(zero_copy_only=False) & (_number(fields["minute"]) < 60)
-    return np.where(valid, _seconds(fields) / 3600, np.nan)
+    hours = np.where(among(fields["minus"], ["-"]), -1, 1) * _seconds(fields) / 3600
+    return np.where(valid, 24 * _number(fields["days"]) + hours, np.nan)
 
 
 def _plain_characters(text: str) -> str:
@@ -173,10 +176,7 @@ def _years(fields: dict[str, pa.Array]) -> Floats:
     else:
         month = _number(fields["month"]).astype(int)
     day = _number(fields["day"], 1).astype(int) if "day" in fields else 1
-    zone = pc.replace_substring_regex(fields["zone"], r"^(.)(\d(:?\d\d)?)$", r"\10\2")  # +1 is +01
-    offset = _number(pc.utf8_rpad(pc.replace_substring(zone, ":", ""), 5, "0"))
-    seconds = _seconds(fields) - np.trunc(offset / 100) * 3600 - np.fmod(offset, 100) * 60
-    return _calendar(year, month, day, seconds)
+    return _calendar(year, month, day, _seconds(fields))
 
 
 def _calendar(year: Ints, month: Ints, day: Ints | int, seconds: Floats) -> Floats:

@@ -11,7 +11,7 @@ EXCEL_ERRORS = "#N/A #DIV/0! #VALUE! #REF! #NAME? #NUM! #NULL! #SPILL! #CALC! #N
 _PROGRAMS = r"N/A n/a N/a n.a. N.A. <NA> NaN nan NaT NULL null \N"
 # Case matters among labels: Na is an element and Nan is a name.
 _NEVER_LABELS = ("", *EXCEL_ERRORS.split(), *_PROGRAMS.split())
-_MARKS = ("-", "--", "---", "–", "—", "−", ".", "..", "...", "…", "?", "??", "_", "*")
+_MARKS = ("-", "--", "---", "–", "—", "−", ".", "..", "...", "…", "?", "??", "_", "*", ":")
 _WORDS = (
     "na nd n.d. n/d n.a k.a. none nil missing unknown blank (blank) (null) (missing) #na -nan 缺失 未知 無 无"
 )
@@ -21,7 +21,8 @@ _TWO_WAY = ("yes", "no", "true", "false", "y", "n", "male", "female")
 
 
 def gaps_among_numbers(texts: pa.Array, also: tuple[str, ...]) -> Bools:
-    return among(pc.utf8_lower(texts), _NEVER_NUMBERS | {word.strip().lower() for word in also})
+    spelled = among(pc.utf8_lower(texts), _NEVER_NUMBERS | {word.strip().lower() for word in also})
+    return spelled | matches(texts, r"^: ?[a-z]{1,3}$|^\[[a-z]\]$")  # statistical offices add the reason
 
 
 def gaps_among_labels(texts: pa.Array, counts: Ints, conventions: Conventions, is_target: bool) -> Bools:

@@ -17,7 +17,10 @@ from regreport.report.data import ColumnSpec
 
 
 def tidy(texts: pa.Array) -> pa.Array:
-    return rewrite(texts, r"[^ -~]|  ", clean_name)
+    unguarded = pc.replace_substring_regex(
+        texts, r"""^="(\d+)"$|^'(\d+)$""", r"\1\2"
+    )  # Excel's ="007" and '007
+    return rewrite(unguarded, r"[^ -~]|  ", clean_name)
 
 
 def fold(texts: pa.Array) -> pa.Array:
@@ -59,9 +62,8 @@ def numbers_as_labels(variable: Variable) -> Variable:
     numbers, places = np.unique(encoded.dictionary.to_numpy(), return_inverse=True)
     codes = np.append(places, -1).astype(np.int32)[encoded.indices.fill_null(-1).to_numpy()]
     labels = pa.array(map(number_text, numbers.tolist()), pa.string())
-    return Variable(
-        ColumnSpec(variable.name, "label", decimal=variable.spec.decimal), codes, labels, variable.decisions
-    )
+    spec = ColumnSpec(variable.name, "label", decimal=variable.spec.decimal, label=variable.spec.label)
+    return Variable(spec, codes, labels, variable.decisions)
 
 
 def label_counts(variable: Variable) -> dict[str, int]:

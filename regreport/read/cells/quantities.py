@@ -13,24 +13,27 @@ from msgspec.structs import replace
 from regreport.arrays import Bools, Floats, Ints
 from regreport.errors import RegreportError
 from regreport.read.cells.arrow import PLAIN_GAPS, among, matches, number_text
+from regreport.read.cells.censored import stand_ins
 from regreport.read.cells.conventions import Conventions
 from regreport.read.cells.dates import Dates, in_one_century, read_clock_times, read_dates
+from regreport.read.cells.flags import without_flags
 from regreport.read.cells.gaps import gaps_among_numbers
 from regreport.read.cells.numbers import CURRENCY, Readings, read_numbers
-from regreport.read.cells.variable import Texts, Variable
-from regreport.read.names import listed, quoted
+from regreport.read.cells.variable import FEW_VALUES, LISTED_VALUES, Texts, Variable
+from regreport.read.names import listed, quoted, shortened
 from regreport.read.table import tally
 from regreport.report.data import ColumnSpec, Decision
 
-FEW_VALUES = 12
 STRAY_SHARE = 0.2
+HOURS = {"hours": 1, "days": 24}
 MAX_MAGNITUDE = 1e150  # sums of squares must stay finite
 _ACCOUNTING_ZERO = rf"^({CURRENCY})[\s\pZ]*[-–]$|^[-–][\s\pZ]*({CURRENCY})$"
 _SAME_CURRENCY = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£"}
 
 
 def as_numbers(column: Texts, file: Conventions, trained: ColumnSpec | None) -> Variable | None:
-    readings = read_numbers(column.texts)
+    texts, flagged = without_flags(column, presumed_decimal(file, trained), trained)
+    readings = read_numbers(texts)
     mark = file.settings.decimal or readings.evident_mark or presumed_decimal(file, trained)
     is_settled = bool(file.settings.decimal or readings.evident_mark or trained or file.decimal)
     money = readings.ambiguous & matches(readings.units, f"^({CURRENCY})$")
@@ -42,12 +45,19 @@ def as_numbers(column: Texts, file: Conventions, trained: ColumnSpec | None) -> 
     zeros = matches(column.texts, _ACCOUNTING_ZERO) | among(column.texts, ["-"] * column.dash_is_zero)
     zeros &= ~_given(column, file)
     values[zeros] = 0.0
-    spec = ColumnSpec(column.name, "number", unit=unit, decimal=mark)
+    given = _given(column, file) | np.isin(values, _given_numbers(file))
+    estimates = stand_ins(column, values, mark, given, trained)
+    censored = ~np.isnan(estimates)
+    values[censored] = estimates[censored]
+    beyond = dict(
+        sorted(zip(column.texts.filter(censored).to_pylist(), values[censored].tolist(), strict=True))
+    )
+    spec = ColumnSpec(column.name, "number", unit=unit, decimal=mark, beyond=beyond)
     variable = _variable(column, values, file, spec, trained)
     if variable is None:
         return None
 
-    numbers = ~np.isnan(values)
+    numbers = ~np.isnan(values) & ~censored
     _check_one_unit(column.name, readings.units.filter(numbers))
     other_mark = "," if mark == "." else "."
     grouped = numbers & readings.ambiguous & matches(column.texts, f"[{other_mark}]")
@@ -59,9 +69,13 @@ def as_numbers(column: Texts, file: Conventions, trained: ColumnSpec | None) -> 
             f'--decimal "{other_mark}" or --decimal "{mark}".'
         )
     if unit == "%":
-        _check_no_fractions(column, values, among(readings.units, ["%"]))
+        _check_no_fractions(column, values, among(readings.units, ["%"]) | censored)
     told = variable.decisions
     told += column.decision("read", "dash_is_zero", zeros, "--na")
+    told += column.decision("read", "flags", flagged, "--categorical")
+    for decision in column.decision("retyped", "beyond_limit", censored, "--na"):
+        pairs = [f"{shortened(text)} → {value:.4g}" for text, value in beyond.items()]
+        told.append(replace(decision, values=pairs[:LISTED_VALUES]))
     if mark != file.likely_decimal or mark == "," and file.sep is None:
         reason = "decimal_comma" if mark == "," else "decimal_point"
         told.append(Decision("read", reason, [column.name], option="--decimal"))
@@ -77,8 +91,8 @@ def presumed_decimal(file: Conventions, trained: ColumnSpec | None) -> str:
 
 
 def as_clock_times(column: Texts, file: Conventions, trained: ColumnSpec | None) -> Variable | None:
-    spec = ColumnSpec(column.name, "number", unit="hours")
-    variable = _variable(column, read_clock_times(column.texts), file, spec, trained)
+    spec = ColumnSpec(column.name, "number", unit=trained.unit if trained else "hours")
+    variable = _variable(column, read_clock_times(column.texts) / HOURS[spec.unit], file, spec, trained)
     if variable:
         variable.decisions.append(Decision("retyped", "clock_time", [column.name], option="--categorical"))
     return variable
@@ -115,7 +129,7 @@ def without_given_gaps(variable: Variable, rows: Ints, file: Conventions) -> Var
     """--na -999 also means -999.0, and --na inf both infinities."""
     if not file.settings.na or variable.spec.kind != "number":
         return variable
-    codes = read_numbers(pa.array([word.strip() for word in file.settings.na])).under(file.likely_decimal)
+    codes = _given_numbers(file)
     coded = np.isin(variable.values, [*codes, *-codes[np.isinf(codes)]])
     if not coded.any():
         return variable
@@ -185,6 +199,12 @@ def _variable(
 
 def _given(column: Texts, file: Conventions) -> Bools:
     return among(column.texts, [word.strip() for word in file.settings.na])
+
+
+def _given_numbers(file: Conventions) -> Floats:
+    if not file.settings.na:
+        return np.empty(0)
+    return read_numbers(pa.array([word.strip() for word in file.settings.na])).under(file.likely_decimal)
 
 
 def _are_few(column: Texts, found: Bools, strays: Bools) -> bool:

@@ -1,6 +1,6 @@
 """A column once its cells have been interpreted, and before any row is dropped."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,6 +13,7 @@ from regreport.report.data import Action, ColumnSpec, Decision
 
 LISTED_VALUES = 10
 PROBED_TEXTS = 1000
+FEW_VALUES = 12  # so few different numbers may be levels
 
 
 @dataclass
@@ -41,7 +42,7 @@ class Variable:
         return np.bincount(self.values + 1, minlength=len(self.labels or ()) + 1)[1:]
 
     def only(self, kept: Bools) -> "Variable":
-        return self if kept.all() else Variable(self.spec, self.values[kept], self.labels, self.decisions)
+        return self if kept.all() else replace(self, values=self.values[kept])
 
 
 @dataclass(frozen=True)

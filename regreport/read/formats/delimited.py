@@ -15,7 +15,7 @@ from regreport.arrays import Ints
 from regreport.errors import RegreportError
 from regreport.read.cells.arrow import Cells, is_text, mask
 from regreport.read.cells.conventions import Conventions
-from regreport.read.formats.dialect import separator
+from regreport.read.formats.dialect import separator, single_spaced
 from regreport.read.layout.header import Layout, Row, find_layout, is_figure
 from regreport.read.layout.sheet import assemble, sample_of
 from regreport.read.table import HEAD_ROWS, MAX_COLUMNS, Table, cell_too_long, check_width, tally
@@ -46,7 +46,7 @@ def read_head(text: str, settings: Settings) -> Head:
     stream = io.StringIO(text, newline="")
     stream.seek(skipped)
     padded = sep == " " or re.search(f'{re.escape(sep)} +"[^"{re.escape(sep)}]', text[:10_000]) is not None
-    records = _records(map(str.strip, stream) if sep == " " else stream, sep, padded)
+    records = _records(map(single_spaced, stream) if sep == " " else stream, sep, padded)
     rows, offsets = [], [skipped]
     for row in islice(records, HEAD_ROWS):
         check_width(len(row) if len(row) > 4 * MAX_COLUMNS else 0)  # Excel may pad a row to 16,384 cells

@@ -1,21 +1,26 @@
 """A text file's encoding and separator."""
 
+import codecs
 import csv
 import io
 import re
+from contextlib import suppress
 from itertools import islice
-from math import inf
 
 from regreport.errors import RegreportError
 from regreport.read.layout.header import is_figure
 from regreport.read.names import quoted
+from regreport.report.data import Decision
 from regreport.settings import Settings
 
-ENCODINGS = ["utf_8", "cp1252", "cp950", "gb18030", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+CHINESE = ["cp950", "gb18030"]
+# The öl of Köln is a Chinese character too, but Chinese does not occur only inside Latin words.
+_MAY_BE_CHINESE = re.compile(rb"(?<![A-Za-z\x80-\xff])[\x81-\xfe]|[\x80-\xff]{3}")
 SEPARATORS = "\t;|,"
 SNIFFED_LINES = 120
 _SEP_NAMES = {"\\t": "\t", "tab": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
-_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f]")
+_ALIGNED = re.compile(r"\d\.? {2,}[-\d.?]|\d\.\d+ -?\d")  # figures side by side in what would be one cell
 _SEP_LINE = re.compile(r'"?sep=([^"\r\n])"?[,;]*(\r\n?|\n)', re.IGNORECASE)
 
 
@@ -25,38 +30,33 @@ def decode(raw: bytes, encoding: str | None) -> tuple[str, str]:
         try:
             return raw.decode(encoding).removeprefix("\ufeff"), encoding
         except (LookupError, ValueError) as error:
-            raise RegreportError(
-                f"The file cannot be read with --encoding {quoted(encoding)}: {error}. "
-                "Give the encoding that it was saved in, such as utf-8, cp1252, big5 or gbk."
-            ) from None
+            raise wrong_encoding(encoding, error) from None
+    if b"\0" not in raw[:1000]:
+        with suppress(UnicodeDecodeError):  # the detector misreads some valid UTF-8, such as ✓ and ★
+            return raw.decode("utf-8-sig"), "utf_8"
     from charset_normalizer import from_bytes
 
-    # A table looks like noise beside prose, so no reading is ruled out for that. Valid UTF-8 is no accident.
-    found = from_bytes(_telling_part(raw), cp_isolation=ENCODINGS, threshold=inf, preemptive_behaviour=False)
-    ranks = {name: rank for rank, name in enumerate(ENCODINGS)}
-    for match in sorted(found, key=lambda m: (m.encoding != "utf_8", m.chaos, ranks.get(m.encoding, 0))):
-        text = raw.decode(match.encoding, errors="replace").removeprefix("\ufeff")
-        if _is_text(text[:100_000].rstrip("\0"), match.encoding):
-            return text, match.encoding
-    raise RegreportError(
-        "The file is binary, or text in an unknown encoding. Save the table as CSV (UTF-8), Excel or "
-        "Parquet, or name its encoding with --encoding."
+    match = from_bytes(raw, cp_isolation=ENCODINGS + CHINESE * bool(_MAY_BE_CHINESE.search(raw))).best()
+    if match is None:
+        raise RegreportError(
+            "The file is binary, or damaged, or text in an unknown encoding. Save the table as CSV (UTF-8), "
+            "Excel or Parquet, or name its encoding with --encoding."
+        )
+    return str(match).removeprefix("\ufeff"), match.encoding
+
+
+def wrong_encoding(encoding: str, error: Exception) -> RegreportError:
+    return RegreportError(
+        f"The file cannot be read with --encoding {quoted(encoding)}: {error}. "
+        "Give the encoding that it was saved in, such as utf-8, cp1252, big5 or gbk."
     )
 
 
-def _telling_part(raw: bytes) -> bytes:
-    """The cells that are not ASCII, each once: a few names are lost among thousands of numbers."""
-    if raw.isascii() or b"\0" in raw[:1000]:  # UTF-16 cannot be cut at single bytes
-        return raw
-    lines = (line for line in raw.splitlines() if not line.isascii())
-    cells = (cell for line in lines for cell in re.split(b'[,;\t"]', line) if not cell.isascii())
-    return b"\n".join(dict.fromkeys(cells))
-
-
-def _is_text(start: str, encoding: str) -> bool:
-    """Almost any bytes are valid UTF-16, but they then have no lines."""
-    has_lines = "\n" in start or "\r" in start or not encoding.startswith("utf_16")
-    return has_lines and len(_CONTROL.findall(start)) <= len(start) / 20
+def encoding_lines(encoding: str) -> list[Decision]:
+    name = codecs.lookup(encoding).name
+    return (
+        [] if name.startswith("utf") else [Decision("read", "encoding", values=[name], option="--encoding")]
+    )
 
 
 def separator(text: str, settings: Settings) -> tuple[str, int]:
@@ -86,10 +86,18 @@ def _sniff(text: str) -> str:
 
         dialect = Sniffer().sniff("".join(lines)[:16_000].replace("\0", ""), delimiters=likely)
         return dialect.delimiter if dialect and dialect.delimiter else likely[0]
-    if likely:
-        return likely[0]
-    spaced = _split([line.strip() for line in lines], " ")
-    return " " if spaced and all(len(row) > 1 for row in spaced) and any(map(is_figure, spaced[-1])) else ","
+    spaced = _split(list(map(single_spaced, lines)), " ")
+    is_spaced = spaced and all(len(row) > 1 for row in spaced) and any(map(is_figure, spaced[-1]))
+    if likely == ["\t"] and is_spaced and len(set(map(len, spaced))) == 1:  # spaces and tabs may be mixed
+        widths = [len(row) for row in split["\t"][1:]]
+        is_ragged = len(set(widths)) > 1 and 2 * sum(width < len(spaced[0]) for width in widths) > len(widths)
+        return " " if is_ragged or all(map(_ALIGNED.search, lines[1:])) else "\t"
+    return likely[0] if likely else " " if is_spaced else ","
+
+
+def single_spaced(line: str) -> str:
+    """Where spaces separate the cells, so do tabs."""
+    return line.strip().replace("\t", " ")
 
 
 def _split(lines: list[str], sep: str) -> list[list[str]]:

@@ -7,7 +7,7 @@ The last rows, where notes and totals break the pattern, are read the careful wa
 
 import io
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from itertools import islice
 from typing import BinaryIO
 
@@ -17,6 +17,7 @@ from pyarrow import csv
 
 from regreport.errors import RegreportError
 from regreport.read.cells.arrow import PLAIN_GAPS, Cells, blank, is_text
+from regreport.read.cells.codes import PADDED
 from regreport.read.cells.numbers import plain_numbers
 from regreport.read.formats.delimited import Head, finish, read_head, read_last_rows
 from regreport.read.names import clean_name
@@ -95,8 +96,18 @@ def _plain_columns(head: Head, verbatim: Collection[str]) -> set[int]:
             clean_name(name).startswith(word) or word.startswith(clean_name(name)) for word in verbatim
         )
         and mark != head.sep
+        and not _may_be_codes(cells)
         and plain_numbers(pa.chunked_array([cells[:50]], pa.string()), mark) is not None
     }
+
+
+def _may_be_codes(cells: Sequence[str]) -> bool:
+    """Their leading zeros, which may come only further down, would be lost in a number."""
+    written = {cell.strip() for cell in cells}.difference(PLAIN_GAPS)
+    if not all(map(str.isdecimal, written)):
+        return False
+    widths = set(map(len, written))
+    return widths != {1} and (len(widths) == 1 or any(re.match(PADDED, cell) for cell in written))
 
 
 def _read_columns(
