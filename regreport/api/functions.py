@@ -78,4 +78,13 @@ def diff(old: Report | FileName, new: Report | FileName) -> "Diff":
     """What changed between two reports, or their JSON files. `.material` says whether it matters."""
     from regreport.changes.compare import compare
 
-    return compare(*(report if isinstance(report, Report) else load(report) for report in (old, new)))
+    before, after = (report if isinstance(report, Report) else load(report) for report in (old, new))
+    return compare(before, after, (_file_name(old), _file_name(new)))
+
+
+def _file_name(report: Report | FileName) -> str | None:
+    """As it was given; but an absolute path may name folders that a published diff should not."""
+    if isinstance(report, Report):
+        return None
+    path = Path(report)
+    return os.fsencode(path.name if path.is_absolute() else path.as_posix()).decode(errors="replace")

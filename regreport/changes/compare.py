@@ -7,11 +7,13 @@ from msgspec.structs import asdict
 
 from regreport.changes import shifts, thresholds
 from regreport.changes.drift import drift
+from regreport.changes.effects import effects
 from regreport.changes.records import Change, Diff, Side
+from regreport.render.labels import shown_term
 from regreport.report.results import Results
 
 
-def compare(old: Results, new: Results) -> Diff:
+def compare(old: Results, new: Results, files: tuple[str | None, str | None] = (None, None)) -> Diff:
     def changes(
         facts: Callable[[Results], Mapping[str, Any]], material: Callable[[str, Any, Any], bool]
     ) -> list[Change]:
@@ -19,11 +21,12 @@ def compare(old: Results, new: Results) -> Diff:
         pairs = {name: (a.get(name), b.get(name)) for name in {**a, **b}}
         return [Change(name, x, y, material(name, x, y)) for name, (x, y) in pairs.items() if x != y]
 
-    used = shifts.columns_used(old.explained) | shifts.columns_used(new.explained)
+    used = _columns_used(old) | _columns_used(new)
     question = changes(_question, lambda *_: True)
     own, all_in = ([], []) if question else shifts.coefficients(old, new)
     parts: dict[str, list[Any]] = {
         "question": question,
+        "effects": [] if question else effects(old, new),
         "settings": changes(_settings, lambda *_: False),  # what they cause is judged instead
         "columns": changes(_columns, lambda name, *_: name in used),
         "drift": drift(old, new, used | {old.data.target}),
@@ -36,36 +39,59 @@ def compare(old: Results, new: Results) -> Diff:
         "all_in": all_in,
     }
     material = any(change.material for part in parts.values() for change in part)
-    return Diff(material, _side(old), _side(new), **parts)
-
-
-def _side(report: Results) -> Side:
-    data, explained = report.data, report.explained
-    return Side(
-        data.source, data.sha256, data.rows_used, report.model.name, explained.name, explained.log_target
+    return Diff(
+        material, _side(old, files[0]), _side(new, files[1]), **parts, names=_names(old) | _names(new)
     )
 
 
+def _side(report: Results, file: str | None) -> Side:
+    data, explained = report.data, report.explained
+    models = report.model.name, explained.name, explained.log_target
+    return Side(data.source, data.sha256, data.rows_used, *models, data.target, _event(report), file)
+
+
+def _event(report: Results) -> str | None:
+    return report.data.classes[1] if report.traits.predicts == "event" else None
+
+
+def _names(report: Results) -> dict[str, str]:
+    model = report.explained
+    labels = [c.label for c in [*model.coefficients.values(), *report.all_in.values()]]
+    shown = {key: shown_term(key, report) for key in [*report.data.specs, *model.terms, *labels]}
+    return {key: name for key, name in shown.items() if name != key}
+
+
+def _columns_used(report: Results) -> set[str]:
+    """By the model, or by a claim on page one."""
+    named = {name for e in report.effects if e.named for name in (e.column, *e.moves_with)}
+    return named | {factor.column for product in report.explained.equation.columns for factor in product}
+
+
 def _question(report: Results) -> dict[str, Any]:
+    data, event = report.data, _event(report)
     return {
-        "target": report.data.target,
-        "family": report.data.family,
-        "classes": report.data.classes or None,
+        "target": data.target,
+        "family": data.family,
+        "classes": (data.classes if event is None else sorted(data.classes)) or None,
+        "event": event,
+        "exposure": data.exposure,
+        "trials": data.trials,
     }
 
 
 def _settings(report: Results) -> dict[str, Any]:
     """Without those that `_question` covers: pinning what was guessed before is no change."""
     settings = asdict(report.settings) | {f"{name} version": v for name, v in report.versions.items()}
-    return {name: value for name, value in settings.items() if name not in ("target", "family", "event")}
+    return {name: value for name, value in settings.items() if name not in _question(report)}
 
 
 def _columns(report: Results) -> dict[str, str]:
     return {name: report.data.specs[name].kind for name in report.data.predictors}
 
 
-def _conclusions(report: Results) -> dict[str, str]:
-    return {"signal": report.signal, "model": report.model.name}
+def _conclusions(report: Results) -> dict[str, str | None]:
+    data = report.data
+    return {"signal": report.signal, "model": report.model.name, "group": data.group, "time": data.time}
 
 
 def _findings(report: Results) -> dict[str, list[str]]:

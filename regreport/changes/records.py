@@ -4,7 +4,11 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from regreport.report.effects import Unit
 from regreport.report.plots import Number
+
+# Why two figures are not like for like. templates/review/diff.html puts each into words.
+Unjudged = Literal["reference", "basis", "terms", "scale", "no_error", "method", "twins", "outcome", "values"]
 
 
 class Change(Struct, frozen=True):
@@ -44,6 +48,32 @@ class Shift(Struct, frozen=True):
     new: Number
     standard_errors: Number
     material: bool = False
+    not_judged: Unjudged | None = None
+    label: str | None = None  # a coefficient's name without its class; None for the intercept
+    outcome: str | None = None
+
+
+class Claim(Struct, frozen=True):
+    """An effect as one report gives it, with the two values written as that report writes them."""
+
+    named: bool
+    unit: Unit
+    start: str
+    end: str
+    estimate: Number
+    low: Number
+    high: Number
+
+
+class EffectChange(Struct, frozen=True):
+    """`old` or `new` is None in a report that has no effect for the column."""
+
+    column: str
+    old: Claim | None
+    new: Claim | None
+    standard_errors: Number
+    material: bool
+    not_judged: Unjudged | None
 
 
 class Side(Struct, frozen=True):
@@ -55,6 +85,9 @@ class Side(Struct, frozen=True):
     model: str
     explained: str  # the model whose terms and coefficients are compared
     log_target: bool
+    target: str
+    event: str | None
+    file: str | None  # the report's own JSON, where it was given as one
 
 
 class Diff(Struct, frozen=True):
@@ -63,17 +96,19 @@ class Diff(Struct, frozen=True):
     material: bool
     old: Side
     new: Side
-    question: list[Change]  # target, family and classes; if any differs, the models are not compared
+    question: list[Change]  # the target and how it is read; if that differs, the models are not compared
+    effects: list[EffectChange]
     settings: list[Change]
     columns: list[Change]  # each one's kind, or None where it is not a predictor
     drift: list[Drift]
-    conclusions: list[Change]  # model, signal
+    conclusions: list[Change]  # model, signal, group, time
     findings: list[Change]  # by kind, with the columns named
     verdicts: list[Change]
     errors: list[Shift]
     terms: list[TermChange]
     coefficients: list[Shift]
     all_in: list[Shift]  # compared only where the models' own coefficients cannot decide
+    names: dict[str, str]  # columns, terms and coefficients as the reports write them, where that differs
 
     def __str__(self) -> str:
         from regreport.changes.show import show

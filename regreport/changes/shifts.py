@@ -1,17 +1,16 @@
 """How the model moved between two reports of one target: terms, coefficients and held-out error."""
 
+import re
 from collections.abc import Mapping
 from math import hypot, log
 
 from regreport.changes import thresholds
-from regreport.changes.records import Shift, TermChange
+from regreport.changes.records import Shift, TermChange, Unjudged
 from regreport.report.expected_error import promise
 from regreport.report.model import Coefficient, Model
 from regreport.report.results import Results
 
-
-def columns_used(model: Model) -> set[str]:
-    return {factor.column for product in model.equation.columns for factor in product}
+RETRIED = ("terms", "scale", "no_error")  # what the all-in models may be free of
 
 
 def terms(old: Results, new: Results) -> list[TermChange]:
@@ -43,13 +42,29 @@ def coefficients(old: Results, new: Results) -> tuple[list[Shift], list[Shift]]:
     A coefficient means something else beside other terms, so only like against like can be material.
     """
     a, b = old.explained, new.explained
-    alike = set(a.terms) == set(b.terms) and a.log_target == b.log_target
-    alike &= "penalised" not in (a.method, b.method)
-    own = _shifts(old, new, a.coefficients, b.coefficients, decides=alike)
+    moved: dict[str, Unjudged] = {
+        name: "reference"
+        for name, spec in old.data.specs.items()
+        if name in new.data.specs and spec.levels[:1] != new.data.specs[name].levels[:1]
+        if name != old.data.target
+    }
+    own_moved = _with_partners(moved | {name: "basis" for name, _ in _knots(a) ^ _knots(b)}, a)
+    alike = set(a.terms) == set(b.terms) and old.data.absorbed == new.data.absorbed
+    own = _shifts(old, new, a.coefficients, b.coefficients, own_moved, alike)
     # A column and its powers blur each other's coefficients, which can hide a change of slope.
-    if alike and set(a.terms) <= set(old.terms):
+    if set(a.terms) <= set(old.terms) and own and not any(shift.not_judged in RETRIED for shift in own):
         return own, []
-    return own, _shifts(old, new, old.all_in, new.all_in, decides=True)
+    return own, _shifts(old, new, old.all_in, new.all_in, moved, alike=True)
+
+
+def _knots(model: Model) -> set[tuple[str, tuple[float, ...]]]:
+    return {(f.column, f.knots) for product in model.equation.columns for f in product if f.knots}
+
+
+def _with_partners(moved: dict[str, Unjudged], model: Model) -> dict[str, Unjudged]:
+    """Of the model's columns. One that is multiplied with another is measured at the other's reference."""
+    products = [[factor.column for factor in product] for product in model.equation.columns]
+    return {name: moved[cause] for names in products for cause in names if cause in moved for name in names}
 
 
 def _shifts(
@@ -57,35 +72,42 @@ def _shifts(
     new: Results,
     before: Mapping[str, Coefficient],
     after: Mapping[str, Coefficient],
-    decides: bool,
+    moved: Mapping[str, Unjudged],
+    alike: bool,
 ) -> list[Shift]:
-    same_scale = old.explained.log_target == new.explained.log_target
-    rebased = [
-        f"{name}["
-        for name, spec in old.data.specs.items()
-        if name in new.data.specs and spec.levels[:1] != new.data.specs[name].levels[:1]
-    ]
+    """`moved` has the columns whose coefficients, and with them the intercept, have changed their meaning."""
     shifts = []
     for key, a in before.items():
         b = after.get(key)
         if b is None or a.estimate is None or b.estimate is None:
             continue
-        # A new reference level changes what that column's coefficients, and the intercept, are measured from.
-        same_base = not rebased if a.term is None else not any(start in a.label for start in rebased)
         size, material = None, False
-        if same_base and a.std_error and b.std_error:
+        unjudged = next((why for name, why in moved.items() if a.term is None or _holds(a.term, name)), None)
+        errors = _error(a), _error(b)
+        if unjudged or not all(errors):
+            unjudged = unjudged or "no_error"
+        elif old.explained.log_target != new.explained.log_target:  # only the direction survives a logarithm
+            low, high = sorted([a.estimate / errors[0], b.estimate / errors[1]])
+            material, unjudged = a.term is not None and min(-low, high) >= thresholds.NOISE, "scale"
+        else:
             change = b.estimate - a.estimate
-            if same_scale:
-                size = change / hypot(a.std_error, b.std_error)
-                unit = (
-                    max(abs(a.estimate), abs(b.estimate)) if a.term else old.explained.fit.get("sigma") or 1.0
-                )
-                material = abs(size) >= thresholds.NOISE and abs(change) >= thresholds.COEFFICIENT * unit
-            elif a.term:  # only the direction survives a logarithm
-                low, high = sorted([a.estimate / a.std_error, b.estimate / b.std_error])
-                material = min(-low, high) >= thresholds.NOISE
-        shifts.append(Shift(key, a.estimate, b.estimate, size, material and decides))
+            size, unjudged = change / hypot(*errors), None if alike else "terms"
+            unit = max(abs(a.estimate), abs(b.estimate)) if a.term else old.explained.fit.get("sigma") or 1.0
+            material = abs(size) >= thresholds.NOISE and abs(change) >= thresholds.COEFFICIENT * unit
+        label = None if a.term is None and a.label == "Intercept" else a.label
+        shifts.append(
+            Shift(key, a.estimate, b.estimate, size, material and alike, unjudged, label, a.outcome)
+        )
     return sorted(shifts, key=lambda shift: (not shift.material, -abs(shift.standard_errors or 0.0)))
+
+
+def _holds(term: str, column: str) -> bool:
+    return bool(re.search(rf"(?<![^(:`]){re.escape(column)}(?![^):*,`])", term))
+
+
+def _error(coefficient: Coefficient) -> float:
+    """Rows of one group move together, so chance alone shifts a coefficient by its clustered error."""
+    return max(coefficient.std_error or 0.0, getattr(coefficient, "cluster_std_error", None) or 0.0)
 
 
 def errors(old: Results, new: Results) -> list[Shift]:

@@ -7,7 +7,10 @@ chance in a small one.
 NOISE = 3.0  # standard errors of the difference, taking the two samples as independent
 
 ERROR = 0.10  # relative change in held-out error
-COEFFICIENT = 0.10  # relative change in a slope; for an intercept, a share of the residual deviation
+COEFFICIENT = (
+    0.10  # relative change in a slope or effect; for an intercept, a share of the residual deviation
+)
+SAME_VALUES = 0.15  # how far the two values that a curved effect compares may move, as a share of their span
 MEAN = 0.25  # deviations
 SPREAD = 1.5  # ratio
 SHARE = 0.10  # of the rows, for levels and gaps

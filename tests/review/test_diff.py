@@ -12,6 +12,7 @@ from msgspec.structs import replace
 import regreport
 from regreport.changes.show import show
 from regreport.report.checks import Check
+from regreport.report.effects import Difference, Effect, Level
 from regreport.report.findings import Finding
 from tests.commands import example, run
 
@@ -109,6 +110,9 @@ def test_another_reference_level_is_not_a_shift():
         "a": pytest.approx(0, abs=1e-6),
         "b": pytest.approx(0, abs=1e-6),
     }
+    assert {s.name for s in diff.coefficients if s.not_judged == "reference"} == {"Intercept", "kind[r]"}
+    assert "Not judged: other reference" in str(diff)
+    assert "the reference level has changed" in str(diff)
 
 
 def test_another_question_is_material_and_is_not_compared_further():
@@ -166,6 +170,7 @@ def test_the_command(tmp_path, monkeypatch):
     changed = run("diff", "old.json", "new.json", "-o", "d.md", "-o", "d.html", "-o", "d.json")
     assert changed.exit_code == 1
     assert changed.stdout.startswith("Material changes: ")
+    assert all(name in changed.stdout for name in ("Old: old.json explains y", "New: new.json"))
     assert json.loads(Path("d.json").read_bytes())["material"] is True
     assert "| b |" in Path("d.md").read_text("utf-8")
     assert "<td>b</td>" in Path("d.html").read_text("utf-8")
@@ -180,3 +185,91 @@ def test_users_text_stays_text_in_every_form():
     for page in (from_markdown, show(diff, ".html")):
         assert f"{title} # i" in Markup(page).striptags()
         assert not any(markup in page for markup in ("<img", "<em", "<a ", "<code", "\x1b"))
+
+
+def test_a_changed_event_is_named():
+    churn = example("churn")
+    other, event = churn.data.classes
+    diff = regreport.diff(churn, replace(churn, data=replace(churn.data, classes=[event, other])))
+    assert [(change.name, change.old, change.new) for change in diff.question] == [("event", event, other)]
+    assert all(f"churned = {name}" in str(diff) for name in (event, other))
+
+
+def test_terms_are_written_as_the_report_writes_them():
+    table = synthetic().assign(y=lambda table: table.y + table.a**2)
+    curved = regreport.build(table, formula="y ~ a + I(a**2) + b", model="all_in", label={"a": "Age"})
+    text = str(regreport.diff(base(), curved))
+    assert "Age²" in text
+    assert "Age**" not in text
+    assert "a=Age" in text
+
+
+def effect_change(old, new):
+    """Between two reports that have only these effects."""
+    (change,) = regreport.diff(*(replace(base(), effects=[e] if e else []) for e in (old, new))).effects
+    return change
+
+
+def effect(estimate, error=0.1, start=0.0, end=1.0, unit="target", column="a", **more):
+    figures = np.array([estimate, estimate - 1.959964 * error, estimate + 1.959964 * error])
+    figures = 100 * np.expm1(figures) if unit == "percent" else figures
+    return Effect(column, start, end, unit, *figures.tolist(), **{"named": True} | more)
+
+
+def of_levels(estimate, start, end, **more):
+    return effect(estimate, start=start, end=end, column="kind", shape="labels", **more)
+
+
+ALSO_Q = [Level("q", 90, 21.0, adjusted=Difference("p", "q", 1.0, 0.804, 1.196))]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "shift", "is_material"),
+    [
+        (effect(2), effect(2.5), 0.5 / 0.02**0.5, True),
+        (effect(2), effect(2.3), 0.3 / 0.02**0.5, False),
+        (effect(2, 0.001), effect(2.1, 0.001), 0.1 / 2e-6**0.5, False),
+        (effect(2), effect(0, named=False), -2 / 0.02**0.5, True),
+        (effect(0.3), effect(0.15, named=False), -0.15 / 0.02**0.5, False),
+        (effect(2), effect(4, 0.2, 5.0, 7.0), 0, False),
+        (effect(1, unit="percent"), effect(2, 0.2, end=2.0, unit="percent"), 0, False),
+        (of_levels(1, "p", "q", unit="percent"), of_levels(-1, "q", "p", unit="percent"), 0, False),
+        (of_levels(1, "p", "q"), of_levels(-3, "p", "r", levels=ALSO_Q), 0, False),
+    ],
+    ids=[
+        "moved",
+        "chance",
+        "trifle",
+        "gone",
+        "borderline",
+        "wider span",
+        "ratio",
+        "turned round",
+        "other level",
+    ],
+)
+def test_effects_are_compared_between_the_same_two_values(old, new, shift, is_material):
+    change = effect_change(old, new)
+    assert change.standard_errors == pytest.approx(shift, abs=1e-4)
+    assert (change.material, change.not_judged) == (is_material, None)
+
+
+@pytest.mark.parametrize(
+    ("new", "reason", "is_material"),
+    [
+        (effect(9, start=5.0, end=6.0, shape="curve"), "values", False),
+        (effect(9, moves_with=["b"]), "twins", False),
+        (effect(9, outcome="r"), "outcome", False),
+        (effect(9, 0), "no_error", False),
+        (effect(0.5, unit="percent"), "scale", False),
+        (effect(-0.5, unit="percent"), "scale", True),
+    ],
+)
+def test_an_effect_that_is_not_like_for_like_says_why(new, reason, is_material):
+    change = effect_change(effect(2), new)
+    assert (change.standard_errors, change.not_judged, change.material) == (None, reason, is_material)
+
+
+@pytest.mark.parametrize(("p_value", "is_material"), [(1e-9, True), (0.001, False)])
+def test_an_effect_that_only_one_report_has(p_value, is_material):
+    assert effect_change(effect(2, p_value=p_value), None).material == is_material
