@@ -1,13 +1,15 @@
 """Grouping and ordering for the templates. Nothing here computes a statistic or writes a sentence."""
 
+import re
 import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from math import inf
 
 import msgspec
 
-from regreport.report.comparison import Candidate
-from regreport.report.model import Coefficient, Effect
+from regreport.report.effects import Difference, Effect, Subgroup
+from regreport.report.model import Coefficient, Model
 from regreport.report.plots import Panel
 from regreport.report.profile import ColumnProfile
 from regreport.report.results import Results
@@ -15,19 +17,59 @@ from regreport.report.selection import Search, Subset
 from regreport.settings import Settings
 
 TEXT_WIDTH = 6.75  # inches, with a little slack for rounding
-LEAST_STABILITY = 1 / 3  # a term that resampling picks less often is not put into words on page one
+MOST_FINDINGS = 3
 
 
-def firm_effects(report: Results) -> list[Effect]:
-    """The effects that a sentence may claim: the direction is clear, and the term is not a search's fluke."""
-    return [
-        effect
-        for effect in report.explained.effects
-        if effect.estimate is not None and effect.low is not None and effect.high is not None
-        if effect.low > 0 or effect.high < 0
-        if report.explained.name == "all_in"
-        or max(report.stability.get(term, 0.0) for term in [effect.column, *effect.terms]) >= LEAST_STABILITY
+def forced(report: Results) -> list[str]:
+    """The columns that every model has to hold, the focus first."""
+    return report.data.kept or list(report.settings.keep)
+
+
+def focus(report: Results) -> Effect | None:
+    return next((effect for effect in report.effects if effect.column == report.settings.focus), None)
+
+
+def findings(report: Results) -> list[Effect]:
+    """What page one words beside the focus: the first few named effects, and every kept column."""
+    others = [effect for effect in report.effects if effect.column != report.settings.focus]
+    first = [effect.column for effect in others if effect.named][: MOST_FINDINGS - bool(focus(report))]
+    return [effect for effect in others if effect.column in (*first, *forced(report))]
+
+
+def clear(difference: Effect | Difference | Subgroup) -> bool:
+    """Whether its interval leaves no doubt of its direction."""
+    low, high = difference.low, difference.high
+    return low is not None and high is not None and (low > 0 or high < 0)
+
+
+def subgroups(effect: Effect) -> list[Subgroup]:
+    """Those of the first column that the effect depends on. Of more than three, the two extremes."""
+    groups = [g for g in effect.by if g.column == effect.by[0].column and g.estimate is not None]
+    ranked = sorted(groups, key=lambda group: group.estimate or 0.0)
+    return groups if len(groups) <= 3 else [ranked[-1], ranked[0]]
+
+
+def partners(report: Results, column: str) -> list[str]:
+    """The columns by which the model multiplies this one."""
+    products = [[factor.column for factor in factors] for factors in report.explained.equation.columns]
+    return list(dict.fromkeys(o for product in products if column in product for o in product if o != column))
+
+
+def jointly_read(model: Model) -> set[str]:
+    """The terms whose single coefficients mean little: a curve's pieces, and the line under them."""
+    pieces = [
+        factor
+        for factors in model.equation.columns
+        for factor in factors
+        if factor.power > 1 or factor.kind in ("spline", "ramp", "hinge", "wave")
     ]
+    bent = {factor.column for factor in pieces}
+    forms: dict[str, str] = {}  # a column that is there both plain and logged is a curve too
+    for factor in (factor for factors in model.equation.columns for factor in factors):
+        if factor.kind == "value" and forms.setdefault(factor.column, factor.transform) != factor.transform:
+            bent.add(factor.column)
+    held = [rf"(?:^|[(:]){re.escape(column)}(?:$|[):,*])" for column in bent]
+    return {term for term in model.terms if held and re.search("|".join(held), term)}
 
 
 def agreeing(searches: Mapping[str, Search]) -> list[list[str]]:
@@ -59,11 +101,18 @@ def largest(coefficients: Mapping[str, Coefficient], most: int) -> list[str]:
     return [key for key in coefficients if key in kept]
 
 
-def by_outcome(coefficients: Mapping[str, Coefficient]) -> list[tuple[str | None, list[Coefficient]]]:
-    groups: dict[str | None, list[Coefficient]] = {}
-    for coefficient in coefficients.values():
-        groups.setdefault(coefficient.outcome, []).append(coefficient)
-    return list(groups.items())
+def coefficients_by_term(model: Model) -> list[tuple[str, int]]:
+    """How many each term has, leaving out those that are shrunk to zero."""
+    return list(Counter(c.term for c in model.coefficients.values() if c.term and c.estimate).items())
+
+
+def richer(report: Results) -> str | None:
+    """The best model that has terms which the plain searches could not choose."""
+    for name, *_ in candidate_rows(report):
+        candidate = report.candidates[name]
+        if candidate.kind == "curved" and not set(candidate.terms) <= set(report.terms):
+            return name
+    return None
 
 
 def by_agreement(report: Results) -> tuple[list[str], list[str], list[str]]:
@@ -88,10 +137,22 @@ def shared_terms(subsets: Sequence[Subset | Search]) -> list[str]:
     return [term for term in subsets[0].terms if all(term in subset.terms for subset in subsets)]
 
 
-def ranked(candidates: Mapping[str, Candidate], error: str) -> list[str]:
-    """Lowest held-out error first; a candidate that has none comes last."""
-    errors = {name: candidate.cv.get(error) for name, candidate in candidates.items()}
-    return sorted(errors, key=lambda name: (errors[name] is None, errors[name] or 0.0))
+def candidate_rows(report: Results) -> list[list[str]]:
+    """Lowest held-out error first. Searches that reached the same terms are one model, and share a row.
+
+    The first name of a row is the one whose figures stand for it.
+    """
+
+    def error(name: str) -> float:
+        held_out = report.candidates[name].cv.get(report.traits.metric)
+        return inf if held_out is None else held_out
+
+    leading = (report.recommended, report.model.name, report.validation.best)
+    rows: dict[object, list[str]] = {}
+    for name in dict.fromkeys([*leading, *sorted(report.candidates, key=error)]):
+        same = frozenset(report.candidates[name].terms) if name in report.searches else name
+        rows.setdefault(same, []).append(name)
+    return sorted(rows.values(), key=lambda names: error(names[0]))
 
 
 def strongest(columns: Sequence[ColumnProfile], most: int) -> list[ColumnProfile]:
@@ -141,16 +202,19 @@ def command(report: Results) -> str:
     """The shell command that repeats the run."""
     settings = msgspec.structs.replace(report.settings, notes=None, title=None, author=None)
     words = ["regreport", "build", report.data.source]
-    for field in msgspec.structs.fields(Settings):
-        value = getattr(settings, field.name)
-        if value != field.default or field.name == "seed":
-            words.append("--" + field.name.replace("_", "-"))
-            if isinstance(value, tuple):
-                words.append(",".join(map(_listed, value)))
-            elif value is not True:
-                words.append(str(value))
+    for name, default in msgspec.structs.asdict(Settings()).items():
+        value, option = getattr(settings, name), "--" + name.replace("_", "-")
+        if isinstance(value, dict):
+            for column, entry in value.items():
+                words += [option, f"{_quoted(column, '=')}={_spelled(entry)}"]
+        elif value != default or name == "seed":
+            words += [option] if value is True else [option, _spelled(value)]
     return shlex.join(words)
 
 
-def _listed(item: str) -> str:
-    return '"' + item.replace('"', '""') + '"' if "," in item or '"' in item else item
+def _spelled(value: object) -> str:
+    return ",".join(_quoted(item, ",") for item in value) if isinstance(value, tuple) else str(value)
+
+
+def _quoted(item: str, separator: str) -> str:
+    return '"' + item.replace('"', '""') + '"' if separator in item or '"' in item else item

@@ -44,6 +44,7 @@ def docx(report: Results, presentation: Presentation) -> bytes:
     _refill(document.part.numbering_part.element, body.numbering())
     _set_page(document, title)
     _set_properties(document, title, report.settings.author or "")
+    document.core_properties.language = presentation.lang
     return _bytes(document)
 
 

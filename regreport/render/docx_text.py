@@ -4,6 +4,7 @@ import re
 from collections.abc import Set
 from html import escape
 
+from regreport.render.direction import MARK, RIGHT_TO_LEFT
 from regreport.render.outline import Span
 
 CHARACTER_STYLES = {
@@ -22,6 +23,12 @@ def paragraph(style: str, content: str, properties: str = "") -> str:
 
 
 def run(text: str, marks: Set[str] = frozenset(), half_points: int | None = None) -> str:
+    """Word takes a run's direction from its properties, so a right-to-left name has a run of its own."""
+    pieces = re.split(f"({MARK})", text) if MARK in text else [text]
+    return "".join(_run(piece, marks, half_points) for piece in pieces if piece)
+
+
+def _run(text: str, marks: Set[str], half_points: int | None) -> str:
     look = next(
         (f'<w:rStyle w:val="{style}"/>' for mark, style in CHARACTER_STYLES.items() if mark in marks), ""
     )
@@ -30,6 +37,7 @@ def run(text: str, marks: Set[str] = frozenset(), half_points: int | None = None
         look += f'<w:sz w:val="{half_points}"/>'
     if marks & {"sup", "sub"}:
         look += f'<w:vertAlign w:val="{"superscript" if "sup" in marks else "subscript"}"/>'
+    look += "<w:rtl/>" * bool(RIGHT_TO_LEFT.search(text))
     lines = "<w:br/>".join(f'<w:t xml:space="preserve">{escape(line)}</w:t>' for line in text.split("\n"))
     return f"<w:r>{look and f'<w:rPr>{look}</w:rPr>'}{lines}</w:r>"
 

@@ -2,7 +2,7 @@
 
 import re
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -13,16 +13,24 @@ import jinja2
 from regreport.errors import RegreportError
 from regreport.render import arrange, labels, numbers
 from regreport.render.catalogues import translations
+from regreport.render.direction import isolated, isolated_term
+from regreport.report.expected_error import promise
 from regreport.settings import Language, Presentation
 
 # Control characters break XML and terminals; direction overrides would reorder the sentence around a name.
 UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 FILTERS = (
     *(numbers.num, numbers.about, numbers.fixed, numbers.pvalue, numbers.percent, numbers.count),
-    *(numbers.like, numbers.ratio, arrange.firm_effects),
-    *(labels.term, labels.shorten, labels.amount, labels.reading),
-    *(labels.shown, labels.shown_term, labels.described, labels.level_order),
+    *(numbers.like, numbers.ratio, labels.term, labels.amount, labels.reading, labels.effect_size),
+    *(labels.described, labels.level_order, labels.calendar_name, promise),
 )
+# The filters that write users' names, each with what keeps a right-to-left name from reordering its sentence.
+NAME_FILTERS: dict[Callable[..., str], Callable[[str], str]] = {
+    labels.shorten: isolated,
+    labels.shown: isolated,
+    labels.shown_value: isolated,
+    labels.shown_term: isolated_term,
+}
 
 
 def environment(presentation: Presentation) -> jinja2.Environment:
@@ -80,12 +88,17 @@ def _create(lang: Language, folder: str | None, _files: tuple[str, ...]) -> jinj
     )
     created.install_gettext_translations(translations(lang), newstyle=True)  # type: ignore[attr-defined]
     created.policies["ext.i18n.trimmed"] = True
-    created.globals["lang"] = lang
+    created.globals.update(lang=lang, arrange=arrange)
     created.filters.update({write.__name__: write for write in FILTERS})
+    created.filters.update({write.__name__: _then(write, keep) for write, keep in NAME_FILTERS.items()})
     return created
+
+
+def _then(write: Callable[..., str], finish: Callable[[str], str]) -> Callable[..., str]:
+    return lambda *values, **options: finish(write(*values, **options))
 
 
 def _printable(value: Any) -> Any:
     if isinstance(value, str) and UNPRINTABLE.search(value):
-        return type(value)(UNPRINTABLE.sub("", value))  # markup stays markup, and text stays text
-    return value
+        value = type(value)(UNPRINTABLE.sub("", value))  # markup stays markup, and text stays text
+    return isolated(value) if type(value) is str else value

@@ -11,12 +11,16 @@ from typing import Any
 import msgspec
 
 from regreport.errors import RegreportError
-from regreport.render import arrange, plots, sections, tables
+from regreport.render import equation, plots, sections, tables
 from regreport.render.environment import environment, explaining_faults
 from regreport.report.results import Results
 from regreport.settings import Presentation
 
 ImageSource = Callable[[str], str]  # a plot's name: its img's src
+# Full-width punctuation carries its own space, so that between the templates' sentences goes. Code stays.
+CHINESE_SPACES = re.compile(
+    r"(?s)(<pre>.*?</pre>)|([。，、；：！？）」](?:</strong>)?)[ \n]+(?=[^ \n])|[ \n]+(?=[（「])"
+)
 
 
 def page(report: Results, presentation: Presentation) -> str:
@@ -57,13 +61,16 @@ def fill(
         "sparklines": True,
         "figure_number": count(1).__next__,
         "table_number": count(1).__next__,
-        "arrange": arrange,
+        "equation": equation.written,
+        "main_plot": next((name for name in ("line", "effects") if name in plots.sizes(report)), None),
         "shape": tables.shape,
     }
     with explaining_faults(presentation):
         text = environment(presentation).get_template(template).render(context | extra)
     # WeasyPrint breaks a full line at its first word if only a trailing space does not fit.
     text = re.sub(r"\s+(?=</(?:p|li|td|caption|figcaption)>)", "", text)
+    if presentation.lang != "en":
+        text = CHINESE_SPACES.sub(r"\1\2", text)
     # A blank or indented line would end the HTML block, were a fragment pasted into Markdown.
     return re.sub(r"\n\s+", "\n", text).strip() + "\n"
 

@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Collection, Container, Iterable
-from datetime import date, timedelta
 from math import floor, log10
 from os.path import commonprefix
+from unicodedata import category
 
 from msgspec.structs import replace
 
 from regreport.render.numbers import MINUS, SUPERSCRIPTS, about
 from regreport.report.data import ColumnSpec
+from regreport.report.effects import Unit
 from regreport.report.results import Results
+from regreport.report.years import look_like_years, to_moments
+from regreport.settings import Language
 
 POWER = re.compile(r"(?:^|(?<=:))I\((.+?)\*\*(\d+)\)(?=$|:)")
 
@@ -51,6 +54,14 @@ def shown_term(label: str, report: Results, most: int | None = None) -> str:
     )
 
 
+def shown_value(value: float | str | None, column: str, report: Results, most: int = 48) -> str:
+    """One value of a column. A level that is cut to `most` characters still differs from the others."""
+    spec = described(column, report)
+    if isinstance(value, str):
+        return shorten(value, most, spec.levels or report.data.classes)
+    return reading(value, spec)
+
+
 def described(column: str, report: Results) -> ColumnSpec:
     """The column's spec, with the unit that the reader asked for. `amount` and `reading` take this."""
     spec = report.data.specs[column]
@@ -86,6 +97,17 @@ def amount(value: float | None, spec: ColumnSpec) -> str:
     return with_unit(about(value), spec.unit) if value is not None else about(None)
 
 
+def effect_size(value: float | None, unit: Unit, spec: ColumnSpec, sign: bool = False) -> str:
+    """As sentences, tables and figures all write it. Points come without their word, which is translated."""
+    if value is None:
+        return about(None)
+    if unit != "target":
+        text = about(value, 2 if abs(value) < 100 else 3) + "%" * (unit == "percent")
+    else:
+        text = about(value) if spec.unit == "%" else amount(value, spec)
+    return "+" * (sign and value > 0) + text
+
+
 def reading(value: float | str | None, spec: ColumnSpec) -> str:
     """One value of a column: a label, a date, a year or a number with its unit."""
     if isinstance(value, str):
@@ -98,21 +120,30 @@ def reading(value: float | str | None, spec: ColumnSpec) -> str:
     # Values that are far from zero and close together need more digits to be told apart.
     distinct = 2 + magnitude - floor(log10(spec.high - spec.low or 1))
     figure = about(value, min(15, max(3, distinct, magnitude + 1 if magnitude < 6 else 4)))
-    years = not spec.unit and 1500 <= spec.low <= spec.high <= 2250
+    years = not spec.unit and look_like_years(spec.low, spec.high)
     return figure.replace(",", "") if years else with_unit(figure, spec.unit)
 
 
 def _date(years: float, spread: float) -> str:
-    year = min(max(floor(years), 1), 9998)
-    start = date(year, 1, 1)
-    days = (date(year + 1, 1, 1) - start).days
-    day = start + timedelta(days=int(min(max(years - year, 0), 1) * days + 1e-6))
-    return day.isoformat()[: 7 if spread > 5 else 10]
+    return str(to_moments(min(max(years, 1), 9998)))[: 7 if spread > 5 else 10]
+
+
+def calendar_name(value: float, season: str, lang: Language) -> str:
+    """A month or a weekday, which count from 1, or an hour."""
+    if season == "hour":
+        return f"{value:02.0f}:00"
+    from babel.dates import get_day_names, get_month_names
+
+    locale = lang.replace("-", "_")
+    if season == "month":
+        return get_month_names(locale=locale)[round(value)]
+    return get_day_names(locale=locale)[round(value) - 1]
 
 
 def with_unit(figure: str, unit: str) -> str:
+    """A currency sign goes before the figure, and any other unit after it."""
     if unit in ("", "%"):
         return figure + unit
-    if unit[-1].isalpha():
+    if category(unit[-1]) != "Sc":
         return f"{figure}\u00a0{unit}"
     return MINUS * figure.startswith(MINUS) + unit + figure.removeprefix(MINUS)

@@ -11,6 +11,7 @@ from unicodedata import east_asian_width
 
 from markupsafe import Markup
 
+from regreport.render.direction import MARK
 from regreport.render.numbers import DASH
 
 # All lengths are in the width of a digit.
@@ -22,7 +23,8 @@ LONGEST_WORD = 28  # a longer one is broken
 SPARKLINE = "0" * 11
 # Of Source Sans 3, a little generously. Other characters are as wide as a digit.
 WIDTHS = (
-    dict.fromkeys(" \u00a0.,:;'ijlI|", 0.55)
+    {MARK: 0.01}
+    | dict.fromkeys(" \u00a0.,:;'ijlI|", 0.55)
     | dict.fromkeys("()[]-frt⁻⁰¹²³⁴⁵⁶⁷⁸⁹", 0.76)
     | dict.fromkeys("abdeghknopquEFJLYZ", 1.14)
     | dict.fromkeys("ABCDGHKNOPQRSTUVX&", 1.34)

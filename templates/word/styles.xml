@@ -1,7 +1,8 @@
 {# The styles of the Word document: the children of w:styles. Sizes are in half-points, spaces in twentieths of a point.
    The typeface is one that every copy of Word has, since a reader's machine will not have the PDF's. #}
 {% set typeface, ink, accent, muted, rule, tint = "Calibri", "1D2733", "1B5E8C", "5D6B7A", "CDD4DB", "EBF2F7" %}
-{% macro font(name) %}<w:rFonts w:ascii="{{ name }}" w:hAnsi="{{ name }}" w:cs="{{ name }}"/>{% endmacro %}
+{% set chinese = {"zh-TW": "Microsoft JhengHei", "zh-CN": "Microsoft YaHei"} %}
+{% macro font(name) %}<w:rFonts w:ascii="{{ name }}" w:hAnsi="{{ name }}" w:cs="{{ name }}"{% if lang in chinese %} w:eastAsia="{{ chinese[lang] }}"{% endif %}/>{% endmacro %}
 {% macro line(side, colour, eighths=4, space=0) %}<w:{{ side }} w:val="single" w:sz="{{ eighths }}" w:space="{{ space }}" w:color="{{ colour }}"/>{% endmacro %}
 {% macro ruled(side, colour, eighths) %}<w:pBdr>{{ line(side, colour, eighths, 6) }}</w:pBdr>{% endmacro %}
 {% macro paragraph(name, size=20, before=0, after=110, bold=false, colour=none, keep=false, extra="", indent="", level=none, base="Normal", face=none, own=true) %}
@@ -21,7 +22,7 @@
 {% macro margins(left, right) %}<w:tblCellMar><w:left w:w="{{ left }}" w:type="dxa"/><w:right w:w="{{ right }}" w:type="dxa"/></w:tblCellMar>{% endmacro %}
 
 <w:docDefaults>
-  <w:rPrDefault><w:rPr>{{ font(typeface) }}<w:sz w:val="20"/><w:lang w:val="en-GB"/></w:rPr></w:rPrDefault>
+  <w:rPrDefault><w:rPr>{{ font(typeface) }}<w:sz w:val="20"/><w:lang w:val="en-GB"{% if lang != "en" %} w:eastAsia="{{ lang }}"{% endif %}/></w:rPr></w:rPrDefault>
   <w:pPrDefault><w:pPr><w:widowControl/></w:pPr></w:pPrDefault>
 </w:docDefaults>
 {# The ink is not among the defaults, where LibreOffice would let it override the colour of a verdict in a table. #}
