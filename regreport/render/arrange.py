@@ -3,8 +3,9 @@
 import re
 import shlex
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from math import inf
+from typing import TypeVar
 
 import msgspec
 
@@ -18,6 +19,12 @@ from regreport.settings import Settings
 
 TEXT_WIDTH = 6.75  # inches, with a little slack for rounding
 MOST_FINDINGS = 3
+T = TypeVar("T")
+
+
+def one(items: Iterable[T]) -> T | None:
+    """The first, if there is any."""
+    return next(iter(items), None)
 
 
 def forced(report: Results) -> list[str]:

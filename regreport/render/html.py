@@ -19,7 +19,7 @@ from regreport.settings import Presentation
 ImageSource = Callable[[str], str]  # a plot's name: its img's src
 # Full-width punctuation carries its own space, so that between the templates' sentences goes. Code stays.
 CHINESE_SPACES = re.compile(
-    r"(?s)(<pre>.*?</pre>)|([。，、；：！？）」](?:</strong>)?)[ \n]+(?=[^ \n])|[ \n]+(?=[（「])"
+    r"(?s)(<pre>.*?</pre>)|([。，、；：！？）」](?:</strong>)?)[ \n]+|[ \n]+(?=[（「])"
 )
 
 
