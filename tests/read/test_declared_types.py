@@ -67,11 +67,13 @@ def test_other_formats(tmp_path):
     assert listing(formatted(tmp_path, "xpt", "DOLLAR8.2", 720)) == [720, None]
 
 
-def test_a_workbooks_durations_are_hours(tmp_path):
+@pytest.mark.parametrize("display", ["[h]:mm", "h:mm"])
+def test_a_workbooks_durations_are_hours(tmp_path, display):
     book = openpyxl.Workbook()
     book.active.append(["x", "y"])
     for hours in (5, 24, 130.5):
-        book.active.append([datetime.timedelta(hours=hours), hours])
+        book.active.append([hours / 24, hours])
+        book.active.cell(book.active.max_row, 1).number_format = display
     book.save(tmp_path / "t.xlsx")
     assert listing(column_of(tmp_path / "t.xlsx", "x")) == pytest.approx([5, 24, 130.5])
 

@@ -14,7 +14,7 @@ CODES = sorted(
     {*re.findall(r'\(\s*"(?:read|dropped_rows|retyped|merged|filled)",\s*"(\w+)"', SOURCE)}
     | {*re.findall(r'_about\("(\w+)"', SOURCE)}
     | {"blank_header", "repeated_header", "blank_rows", "totals_row", "footnotes", "repeated_header_row"}
-    | {"no_target", "no_time", "dates_dmy", "dates_mdy", "decimal_point", "filled_numbers", "missing_level"}
+    | {"dates_dmy", "dates_mdy", "decimal_point", "duration", "clock_time", "missing_spellings"}
 )
 
 
@@ -35,14 +35,10 @@ def test_every_decision_has_a_sentence_in_which_markup_stays_text(words, code):
 @pytest.mark.parametrize(
     ("line", "sentence"),
     [
+        (Decision("dropped_rows", "blank_rows", [], 1, [7]), "1 blank row was skipped (row 7)."),
         (
-            Decision("set_aside", "aliased", ["total"], values=["a", "b"]),
-            "total was set aside: it can be worked out exactly from a and b.",
-        ),
-        (Decision("dropped_rows", "no_target", ["y"], 1, [7]), "1 row was dropped for having no y (row 7)."),
-        (
-            Decision("dropped_rows", "incomplete", ["a", "b"], 1200, list(range(2, 12))),
-            "1,200 rows were dropped for gaps in a and b (rows 2, 3, 4, 5, 6, 7, …).",
+            Decision("read", "missing_spellings", ["a", "b"], 1200, list(range(2, 12)), ["?", "-"]),
+            "In a and b, 1,200 cells were read as missing: “?” and “-” (rows 2, 3, 4, 5, 6, 7, …).",
         ),
     ],
 )

@@ -56,6 +56,7 @@ def test_postcodes_that_lost_their_zeros_are_labels(name):
         ("x", ["05.50", "12.25"]),
         ("x", ["-05", "010"]),
         ("age", ["05", "41"]),
+        ("flow", [f"{n * n:05}" for n in range(40)]),
         ("people_per_zip", ["2139", "10001"]),
     ],
 )
@@ -118,4 +119,16 @@ def test_numbers_too_small_to_square_name_the_limit():
 
 def test_durations_as_text():
     written = {"120:30": 120.5, "-1:15:00": -1.25, "2 days 04:00:00": 52, "1 day, 0:30:00": 24.5}
+    written["PT36H30M00S"] = 36.5
     assert listing(cells(list(written))) == list(written.values())
+
+
+@pytest.mark.parametrize("marked", ["<0.5", "51.2 p"])
+def test_a_first_or_last_record_of_marked_figures_is_no_note(save, marked):
+    records = [[f"Site {n}", figure, figure] for n, figure in enumerate([marked, *FIGURES, marked])]
+    assert len(column_of(save([["site", "a", "b"], *records]), "a").values) == len(records)
+
+
+def test_a_row_with_one_sign_is_a_row_of_units(save):
+    path = save([["site", "a", "b"], ["", "-", "$"], *(["East", figure, figure] for figure in FIGURES)])
+    assert listing(column_of(path, "b")) == list(map(float, FIGURES))

@@ -31,7 +31,8 @@ _MONTH_NUMBERS = {name: number for number, names in enumerate(_MONTHS, start=1) 
 _CLOCK = r"(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))? ?(?P<half>[ap]\.?m\.?)?"
 _ZONE = r" ?(?:z|utc|[a-z]{1,3}t)?(?:[-+]\d\d?(?::?\d\d)?)?"  # ignored: seasons follow the local clock
 _SPAN = r"(?:(?P<days>-?\d{1,6}) days?,? \+?)?(?P<minus>-?)" + _CLOCK.replace("{1,2}", "{1,7}", 1)
-CLOCK_START = r"^(-?\d+ days?,? \+?)?-?\d+:\d\d"
+CLOCK_START = r"^(-?\d+ days?,? \+?)?-?\d+:\d\d|^-?PT\d+H"
+_ISO_SPAN = r"^(-?)pt(\d+)h(\d\d)m([\d.]+)s$"  # as OpenDocument stores 24 hours or more
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 _YEAR, _SHORT_YEAR = r"(?P<year>\d{4})", r"(?P<year>\d{4}|\d\d)"
 _DAY, _MONTH, _NAME = (
@@ -146,7 +147,8 @@ def numbered_dates(numbers: Floats) -> Floats | None:
 
 def read_clock_times(texts: pa.Array) -> Floats:
     """Hours since midnight, or of a duration such as 120:30 or 2 days 04:00:00; NaN for any other text."""
-    parts = pc.extract_regex(pc.utf8_lower(texts), f"^{_SPAN}$")
+    texts = pc.replace_substring_regex(pc.utf8_lower(texts), _ISO_SPAN, r"\1\2:\3:\4")
+    parts = pc.extract_regex(texts, f"^{_SPAN}$")
     fields = _fields(parts)
     valid = parts.is_valid().to_numpy(zero_copy_only=False) & (_number(fields["minute"]) < 60)
     hours = np.where(among(fields["minus"], ["-"]), -1, 1) * _seconds(fields) / 3600

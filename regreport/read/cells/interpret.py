@@ -16,15 +16,9 @@ from regreport.read.cells.dates import CLOCK_START, numbered_dates
 from regreport.read.cells.declared import Declared
 from regreport.read.cells.labels import as_labels, numbers_as_labels
 from regreport.read.cells.numbers import plain_numbers, read_numbers
-from regreport.read.cells.quantities import (
-    HOURS,
-    as_clock_times,
-    as_dates,
-    as_numbers,
-    date_decision,
-    presumed_decimal,
-    without_given_gaps,
-)
+from regreport.read.cells.quantities import as_numbers, presumed_decimal
+from regreport.read.cells.strays import without_given_gaps
+from regreport.read.cells.times import HOURS, as_clock_times, as_dates, date_decision
 from regreport.read.cells.variable import PROBED_TEXTS, Texts, Variable
 from regreport.read.names import clean_name, listed, quoted
 from regreport.report.data import ColumnSpec, Decision
@@ -36,7 +30,6 @@ _MONTH_NAME = re.compile(r"(?i)month|monat|mois|mes|mese|maand|periode?")
 _CODE = r"""^(="|')?0\d|\d{16}"""  # such text is changed by a trip through a number
 _NOT_PLAIN = ("stray_words", "flags", "beyond_limit")
 MIN_MAGNITUDE = 1e-60  # fourth powers must stay above zero
-MAX_CODED_CLASSES = 30  # a target with more values is a measurement, however it is padded
 
 
 def interpret(
@@ -53,8 +46,7 @@ def interpret(
     if variable is None:
         variable = _labels(name, cells, rows, file, categorical, as_written, is_target)
     elif variable.spec.kind == "number":
-        code = why_code(cells, variable)
-        if code and not (is_target and len(np.unique(variable.values)) > MAX_CODED_CLASSES):
+        if code := why_code(cells, variable, is_target):
             variable = _labels(name, cells, rows, file, True, as_written, is_target)
             variable.decisions.append(code)
         else:

@@ -1,4 +1,4 @@
-"""Read a column as numbers or as dates, if that is what it holds.
+"""Read a column as numbers, if that is what it holds.
 
 For new rows, `trained` is what training learned. It fixes the kind, and settles what the new file cannot.
 """
@@ -12,20 +12,16 @@ from msgspec.structs import replace
 
 from regreport.arrays import Bools, Floats, Ints
 from regreport.errors import RegreportError
-from regreport.read.cells.arrow import PLAIN_GAPS, among, matches, number_text
+from regreport.read.cells.arrow import among, matches
 from regreport.read.cells.censored import stand_ins
 from regreport.read.cells.conventions import Conventions
-from regreport.read.cells.dates import Dates, in_one_century, read_clock_times, read_dates
 from regreport.read.cells.flags import without_flags
-from regreport.read.cells.gaps import gaps_among_numbers
 from regreport.read.cells.numbers import CURRENCY, Readings, read_numbers
+from regreport.read.cells.strays import given_numbers, given_texts, with_gaps
 from regreport.read.cells.variable import FEW_VALUES, LISTED_VALUES, Texts, Variable
 from regreport.read.names import listed, quoted, shortened
-from regreport.read.table import tally
 from regreport.report.data import ColumnSpec, Decision
 
-STRAY_SHARE = 0.2
-HOURS = {"hours": 1, "days": 24}
 MAX_MAGNITUDE = 1e150  # sums of squares must stay finite
 _ACCOUNTING_ZERO = rf"^({CURRENCY})[\s\pZ]*[-–]$|^[-–][\s\pZ]*({CURRENCY})$"
 _SAME_CURRENCY = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£"}
@@ -43,9 +39,9 @@ def as_numbers(column: Texts, file: Conventions, trained: ColumnSpec | None) -> 
     unit, foreign = _unit(column, readings, values, trained)
     values[foreign] = np.nan
     zeros = matches(column.texts, _ACCOUNTING_ZERO) | among(column.texts, ["-"] * column.dash_is_zero)
-    zeros &= ~_given(column, file)
+    zeros &= ~given_texts(column, file)
     values[zeros] = 0.0
-    given = _given(column, file) | np.isin(values, _given_numbers(file))
+    given = given_texts(column, file) | np.isin(values, given_numbers(file))
     estimates = stand_ins(column, values, mark, given, trained)
     censored = ~np.isnan(estimates)
     values[censored] = estimates[censored]
@@ -53,7 +49,7 @@ def as_numbers(column: Texts, file: Conventions, trained: ColumnSpec | None) -> 
         sorted(zip(column.texts.filter(censored).to_pylist(), values[censored].tolist(), strict=True))
     )
     spec = ColumnSpec(column.name, "number", unit=unit, decimal=mark, beyond=beyond)
-    variable = _variable(column, values, file, spec, trained)
+    variable = with_gaps(column, values, file, spec, trained)
     if variable is None:
         return None
 
@@ -88,56 +84,6 @@ def as_numbers(column: Texts, file: Conventions, trained: ColumnSpec | None) -> 
 
 def presumed_decimal(file: Conventions, trained: ColumnSpec | None) -> str:
     return (file.decimal or trained.decimal) if trained and trained.decimal else file.likely_decimal
-
-
-def as_clock_times(column: Texts, file: Conventions, trained: ColumnSpec | None) -> Variable | None:
-    spec = ColumnSpec(column.name, "number", unit=trained.unit if trained else "hours")
-    variable = _variable(column, read_clock_times(column.texts) / HOURS[spec.unit], file, spec, trained)
-    if variable:
-        variable.decisions.append(Decision("retyped", "clock_time", [column.name], option="--categorical"))
-    return variable
-
-
-def as_dates(column: Texts, file: Conventions, trained: ColumnSpec | None) -> Variable | None:
-    dates = read_dates(column.texts)
-    either = np.fmin(dates.dmy, dates.mdy)
-    if _variable(column, either, file, ColumnSpec(column.name, "date"), trained) is None:
-        return None
-    order = _date_order(column, dates, file, trained)
-    spec = ColumnSpec(column.name, "date", date_order=order)
-    written = dates.under(order or "dmy")
-    values = in_one_century(written, dates.short, (trained.low, trained.high) if trained else None)
-    variable = _variable(column, values, file, spec, trained)
-    if variable is None:
-        row, text = column.first(dates.found & np.isnan(dates.under(order or "dmy")))
-        raise RegreportError(
-            f"In row {row}, {quoted(column.name)} holds {quoted(text)}, which is no date in the order "
-            f"{order}. Change --date-order, or leave it out."
-        )
-    variable.decisions.append(date_decision(column.name))
-    variable.decisions += column.decision("read", "last_century", values < written, "--categorical")
-    if dates.ambiguous.any():
-        variable.decisions.append(Decision("read", f"dates_{order}", [column.name], option="--date-order"))
-    return variable
-
-
-def date_decision(name: str) -> Decision:
-    return Decision("retyped", "date", [name], option="--categorical")
-
-
-def without_given_gaps(variable: Variable, rows: Ints, file: Conventions) -> Variable:
-    """--na -999 also means -999.0, and --na inf both infinities."""
-    if not file.settings.na or variable.spec.kind != "number":
-        return variable
-    codes = _given_numbers(file)
-    coded = np.isin(variable.values, [*codes, *-codes[np.isinf(codes)]])
-    if not coded.any():
-        return variable
-    found = [number_text(code) for code in np.unique(variable.values[coded]).tolist()]
-    told = Decision("read", "given_missing", [variable.name], *tally(rows[coded]), found, "--na")
-    return Variable(
-        variable.spec, np.where(coded, np.nan, variable.values), None, [*variable.decisions, told]
-    )
 
 
 def check_finite(variable: Variable, rows: Ints) -> None:
@@ -176,48 +122,6 @@ def _check_one_unit(name: str, units: pa.Array) -> None:
         )
 
 
-def _variable(
-    column: Texts, values: Floats, file: Conventions, spec: ColumnSpec, trained: ColumnSpec | None
-) -> Variable | None:
-    """None if too many texts have no value for the column to be of this kind."""
-    values = np.where(_given(column, file) & (spec.kind == "date"), np.nan, values)
-    found = ~np.isnan(values)
-    gaps = ~found & gaps_among_numbers(column.texts, file.settings.na)
-    strays = ~found & ~gaps
-    if trained:
-        if column.cells(strays) > max(2, column.cells(found)):
-            return None
-    elif not _are_few(column, found, strays):
-        return None
-    spelled = gaps & ~among(column.texts, PLAIN_GAPS)
-    decisions = [
-        *column.decision("read", "missing_spellings", spelled, "--categorical"),
-        *column.decision("retyped", "stray_words", strays, "--categorical"),
-    ]
-    return Variable(spec, values[column.places], None, decisions)
-
-
-def _given(column: Texts, file: Conventions) -> Bools:
-    return among(column.texts, [word.strip() for word in file.settings.na])
-
-
-def _given_numbers(file: Conventions) -> Floats:
-    if not file.settings.na:
-        return np.empty(0)
-    return read_numbers(pa.array([word.strip() for word in file.settings.na])).under(file.likely_decimal)
-
-
-def _are_few(column: Texts, found: Bools, strays: Bools) -> bool:
-    good, bad = column.cells(found), column.cells(strays)
-    if good <= bad:
-        return False
-    if found.sum() > FEW_VALUES:
-        return bad <= STRAY_SHARE * (good + bad) or strays.sum() <= 3
-    # Among 0, 1 and 2, a recurring "3+" is one more level.
-    is_level = strays & (column.counts > 2) & matches(column.texts, r"\d")
-    return not is_level.any() and bad <= max(1, STRAY_SHARE / 2 * (good + bad))
-
-
 def _unit(column: Texts, readings: Readings, values: Floats, trained: ColumnSpec | None) -> tuple[str, Bools]:
     """The column's unit, and the texts that letters make no number: the 2k among 900 and 1500, or 1st."""
     numbers = ~np.isnan(values)
@@ -239,24 +143,3 @@ def _unit(column: Texts, readings: Readings, values: Floats, trained: ColumnSpec
     ):
         return unit, lettered & ~usual
     return "", lettered
-
-
-def _date_order(column: Texts, dates: Dates, file: Conventions, trained: ColumnSpec | None) -> str | None:
-    if file.settings.date_order:
-        return file.settings.date_order
-    shown = [order for order in ("dmy", "mdy") if dates.only(order).any()]
-    if len(shown) == 2:
-        (row, text), (other_row, other) = (column.first(dates.only(order)) for order in shown)
-        raise RegreportError(
-            f"{quoted(column.name)} has the day first in row {row} ({quoted(text)}) and the month first in "
-            f"row {other_row} ({quoted(other)}). Correct one, or choose with --date-order dmy or mdy."
-        )
-    if shown or not dates.ambiguous.any():
-        return shown[0] if shown else None
-    if order := file.date_order or (trained.date_order if trained else None):
-        return order
-    row, text = column.first(dates.ambiguous)
-    raise RegreportError(
-        f"In row {row}, {quoted(column.name)} holds {quoted(text)}, and nothing in the file shows whether "
-        "the day or the month comes first. Give --date-order dmy or --date-order mdy."
-    )

@@ -45,9 +45,10 @@ def decode(raw: bytes, encoding: str | None) -> tuple[str, str]:
     return str(match).removeprefix("\ufeff"), match.encoding
 
 
-def wrong_encoding(encoding: str, error: Exception) -> RegreportError:
+def wrong_encoding(encoding: str | None, error: Exception) -> RegreportError:
+    tried = f"with --encoding {quoted(encoding)}" if encoding else "without --encoding"
     return RegreportError(
-        f"The file cannot be read with --encoding {quoted(encoding)}: {error}. "
+        f"The file cannot be read {tried}: {error}. "
         "Give the encoding that it was saved in, such as utf-8, cp1252, big5 or gbk."
     )
 

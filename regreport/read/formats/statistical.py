@@ -55,7 +55,7 @@ def _load(file: BinaryIO, kind: str, catalog: Path | None, encoding: str | None)
         # The library's own conversion knows few formats, and drops the days of a duration.
         frame, about = getattr(pyreadstat, f"read_{kind}")(file, disable_datetime_conversion=True, **given)
         if catalog and catalog.exists():  # SAS keeps its value labels in a file of their own
-            formats = pyreadstat.read_sas7bcat(str(catalog), **given)[1].value_labels
+            formats = pyreadstat.read_sas7bcat(str(catalog), given.get("encoding"))[1].value_labels
             about.variable_value_labels = {
                 name: formats.get(key, {}) for name, key in about.variable_to_label.items()
             }
@@ -68,7 +68,7 @@ def _load(file: BinaryIO, kind: str, catalog: Path | None, encoding: str | None)
     ) as error:
         if isinstance(error, UnicodeDecodeError) and not encoding:
             raise
-        if encoding and any(word in str(error) for word in ("encoding", "codec", "character set")):
+        if any(word in str(error) for word in ("encoding", "codec", "character set")):
             raise wrong_encoding(encoding, error) from None
         raise damaged(f".{kind}", error) from None
     return frame, about

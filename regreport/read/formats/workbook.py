@@ -1,5 +1,7 @@
 """Excel and OpenDocument workbooks."""
 
+import datetime
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, BinaryIO
 
@@ -17,6 +19,7 @@ from regreport.report.data import Decision
 from regreport.settings import Settings
 
 TABLE_ROWS = 6  # a sheet with fewer full rows is a cover or a note
+_DAY_ZERO = datetime.datetime(1899, 12, 31)
 
 
 def read_workbook(file: BinaryIO, settings: Settings, every_row: bool) -> Table:
@@ -37,7 +40,7 @@ def read_workbook(file: BinaryIO, settings: Settings, every_row: bool) -> Table:
     head = [[cell_text(value) for value in row] for row in rows[:HEAD_ROWS]]
     layout = find_layout(head)
     merged = _fill_merged(book, name, rows, layout.start)
-    columns = [from_objects(values) for values in zip(*rows[layout.start :], strict=True)]
+    columns = [from_objects(_unwrapped(values)) for values in zip(*rows[layout.start :], strict=True)]
     table = assemble(layout, columns, Conventions(sample_of(head, layout), settings), every_row)
     if len(merged):
         table.ledger.append(Decision("read", "merged_cells", [], *tally(merged)))
@@ -45,6 +48,18 @@ def read_workbook(file: BinaryIO, settings: Settings, every_row: bool) -> Table:
         others = [other for other in names if other != name]
         table.ledger.insert(0, Decision("read", "sheet", values=[name, *others], option="--sheet"))
     return table
+
+
+def _unwrapped(values: Sequence[Any]) -> Sequence[Any]:
+    """Under a format such as h:mm, a duration of a day or more comes as a date early in 1900."""
+    if datetime.time not in map(type, values):
+        return values
+    return [
+        datetime.datetime.fromisoformat(str(value)) - _DAY_ZERO
+        if isinstance(value, datetime.date) and (value.year, value.month) < (1900, 3)
+        else value
+        for value in values
+    ]
 
 
 def _fill_merged(book: Any, name: str, rows: list[list[Any]], start: int) -> Ints:

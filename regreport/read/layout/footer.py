@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from regreport.arrays import Bools, Floats, Ints
 from regreport.read.cells.arrow import PLAIN_GAPS, Cells, as_text, equal, floats, is_number
 from regreport.read.cells.numbers import plain_numbers, read_numbers
-from regreport.read.layout.header import Row, is_figure, is_word, mostly_figures
+from regreport.read.layout.header import Row, is_figure, is_reading, is_word, mostly_figures
 
 FOOTER_ROWS = 40
 _SUMMARY = re.compile(
@@ -81,7 +81,7 @@ def _note_blocks(rows: list[tuple[str, ...]], follows_blank: list[bool]) -> list
 def _is_note(row: Row, numeric: list[bool]) -> bool:
     """Text from the first column on, with no number where the records have numbers."""
     figures = [cell for cell, is_numeric in zip(row, numeric, strict=True) if is_numeric]
-    if not row[0] or any(map(is_figure, figures)):
+    if not row[0] or any(map(is_reading, figures)):
         return False
     words = sum(map(is_word, figures))
     return not any(row[1:]) or words > 1 or words == 1 and (not row[-1] or " " in row[0])

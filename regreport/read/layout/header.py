@@ -15,6 +15,7 @@ _FIGURE = re.compile(
     r"(?:[A-Z]{3} |[A-Z]{0,2}\$)?[^\w\[<>#]{0,4}\d[\d\s.,:/'’-]{0,40}(?:[eE][-+]?\d+)?(?:\W{0,3}| [A-Z]{3})"
 )
 _NO_VALUE = re.compile(r"\W*|#.*|n\W?a\W?|nan|null|none|missing|unknown", re.IGNORECASE)
+_MARKED = re.compile(r"[<>≤≥].+|ND|BDL|-?[\d.,]+ ?(?:[a-z]{1,3}|[EPR]|[(\[]\w{1,2}[)\]])")
 _BRACKETED = re.compile(r"[(\[（].*[)\]）]")
 
 
@@ -28,6 +29,11 @@ class Layout:
 def is_figure(cell: str) -> bool:
     """Loosely, a number or a date: enough to tell a record from a heading."""
     return _FIGURE.fullmatch(cell.strip()) is not None
+
+
+def is_reading(cell: str) -> bool:
+    """A figure, or what stands in a record for one: a limit such as <0.5, or a flagged figure."""
+    return is_figure(cell) or _MARKED.fullmatch(cell.strip()) is not None
 
 
 def is_word(cell: str) -> bool:
@@ -116,14 +122,14 @@ def _counts_up(cells: list[str]) -> bool:
 def _is_units(row: Row, numeric: list[int], below: Sequence[Row]) -> bool:
     """Not if it has a label that the records have: its numbers are then just still to come."""
     cells = [_cell(row, position) for position in numeric]
-    if any(map(is_figure, cells)):
+    if any(map(is_reading, cells)):
         return False
     labels = [(p, cell.strip()) for p, cell in enumerate(row) if p not in numeric and is_word(cell)]
     records = [other for other in below if _is_record(other, numeric)]
     if any(_cell(other, position) == label for position, label in labels for other in records):
         return False
-    units = [cell for cell in cells if is_word(cell) or cell in ("%", "$", "€", "£", "°")]
-    return len(units) > 1 or any(map(_BRACKETED.fullmatch, cells))
+    is_marked = any(cell in ("%", "$", "€", "£", "°") or _BRACKETED.fullmatch(cell) for cell in cells)
+    return is_marked or sum(map(is_word, cells)) > 1
 
 
 def _needs_upper_row(header: Row, upper: Row) -> bool:
