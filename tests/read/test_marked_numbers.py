@@ -104,6 +104,11 @@ def test_a_skewed_column_mostly_below_its_limit(limit):
     assert variable.values[0] == pytest.approx(mean, rel=0.02)
 
 
+def test_an_evenly_spread_column_gets_no_long_tail():
+    variable = cells([">60" if value > 60 else f"{value:.2f}" for value in np.linspace(20, 80, 300)])
+    assert variable.values[-1] == pytest.approx(70, abs=0.3)
+
+
 def test_a_censored_target_is_refused_unless_its_limit_is_a_class_or_a_gap():
     with pytest.raises(RegreportError, match=r'censored.*">57".*row 22'):
         cells([*FIGURES, ">57"], is_target=True)

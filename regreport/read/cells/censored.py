@@ -4,10 +4,12 @@ Dropping them would cut off one end of the column. Each stands for the mean of t
 leaves a straight line's slope unbiased if the column's distribution is right (Richardson and Ciampi, 2003).
 """
 
+from typing import Any
+
 import numpy as np
 import pyarrow.compute as pc
 
-from regreport.arrays import Bools, Floats
+from regreport.arrays import Bools, Floats, Ints
 from regreport.read.cells.arrow import among, matches
 from regreport.read.cells.numbers import read_numbers
 from regreport.read.cells.variable import FEW_VALUES, Texts
@@ -69,33 +71,40 @@ def _limits(column: Texts, chosen: Bools, mark: str, least: float | None) -> tup
 
 
 def _tail_means(values: Floats, sides: np.ndarray, counts: np.ndarray) -> Floats:
-    """For the values whose side is -1 or 1, under the likelier of a normal and a log-normal distribution."""
+    """For the values whose side is -1 or 1, under the likeliest of a few distributions."""
     from scipy import stats
 
     order = np.lexsort((sides, values))
     spread = (np.arange(min(counts.sum(), FITTED_ROWS)) + 0.5) * max(1, counts.sum() / FITTED_ROWS)
     rows = order[np.searchsorted(np.cumsum(counts[order]), spread)]
-    side, below = sides[rows], sides[sides != 0, None] < 0
-    fits = []
+    shapes = [(stats.norm, False), (stats.uniform, False)]
+    if values.min() > 0:
+        shapes += [(stats.norm, True), (stats.gumbel_l, True)]  # log-normal and Weibull
     with np.errstate(all="ignore"):
-        for logged in (False, True) if values.min() > 0 else (False,):
-            scaled = np.log(values) if logged else values
-            centre, scale = scaled[rows].mean(), scaled[rows].std()
-            z = (scaled - centre) / scale
-            if not np.isfinite(z).all():
-                continue
-            exact, left, right = (z[rows][side == which] for which in (0, -1, 1))
-            fitted = stats.norm(
-                *stats.norm.fit(stats.CensoredData(exact, left=left, right=right), loc=1, scale=2)
-            )
-            likelihood = fitted.logpdf(exact).sum() + fitted.logcdf(left).sum() + fitted.logsf(right).sum()
-            likelihood -= len(exact) * np.log(scale) + logged * scaled[rows][side == 0].sum()
-            centre, scale = centre + scale * fitted.mean(), scale * fitted.std()
-            limit = (scaled[sides != 0, None] - centre) / scale
-            # A column with no negative value has none below its limit either.
-            floor = np.where((values.min() >= 0) & (not logged), -centre / scale, -np.inf)
-            ends = np.where(below, floor, limit), np.where(below, limit, np.inf)
-            tail = centre + scale * stats.truncnorm.ppf(_SHARES, *ends)
-            fits.append((likelihood, (np.exp(tail) if logged else tail).mean(axis=1)))
-    means = max(fits, key=lambda fit: fit[0])[1] if fits else np.nan
+        fits = [_fit(shape, logged, values, sides, rows) for shape, logged in shapes]
+    means = max(fits, key=lambda fit: fit[0])[1]
     return np.where(np.isfinite(means), means, values[sides != 0])
+
+
+def _fit(shape: Any, logged: bool, values: Floats, sides: np.ndarray, rows: Ints) -> tuple[float, Any]:
+    """The log-likelihood of the sampled `rows`, and the mean beyond each limit."""
+    from scipy import stats
+
+    scaled = np.log(values) if logged else values
+    low, width = scaled.min(), np.ptp(scaled)
+    z = (scaled - low) / width
+    if not np.isfinite(z).all():
+        return -np.inf, np.nan
+    exact, left, right = (z[rows][sides[rows] == side] for side in (0, -1, 1))
+    fitted = shape(*shape.fit(stats.CensoredData(exact, left=left, right=right), loc=-0.5, scale=2))
+    likelihood = fitted.logpdf(exact).sum() + fitted.logcdf(left).sum() + fitted.logsf(right).sum()
+    likelihood -= len(exact) * np.log(width) + logged * scaled[rows][sides[rows] == 0].sum()
+    limits = z[sides != 0, None]
+    # A column with no negative value has none below its limit either.
+    floor = fitted.cdf(-low / width) if low >= 0 and not logged else 0
+    lower, upper = (
+        fitted.ppf(floor + _SHARES * (fitted.cdf(limits) - floor)),
+        fitted.isf(_SHARES * fitted.sf(limits)),
+    )
+    tails = low + width * np.where(sides[sides != 0, None] < 0, lower, upper)
+    return float(np.nan_to_num(likelihood, nan=-np.inf)), (np.exp(tails) if logged else tails).mean(axis=1)
