@@ -9,21 +9,20 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from msgspec.structs import replace
-from threadpoolctl import threadpool_limits
 
 from regreport.checks import run_checks
 from regreport.describe.profile import profile
 from regreport.design.encode import main_effects
 from regreport.design.plan import Plan, make_plan
 from regreport.errors import CannotRun
+from regreport.families import family_of
 from regreport.inference import findings
 from regreport.inference.coefficients import coefficient_table
 from regreport.inference.shown import show
-from regreport.parallel import in_background
+from regreport.parallel import in_background, one_blas_thread
 from regreport.prepare.pipeline import prepare
 from regreport.report.effects import Explanation
 from regreport.report.results import SCHEMA_VERSION, Results
-from regreport.report.traits import Traits
 from regreport.search.summary import best_by_size, describe_searches
 from regreport.settings import Settings
 from regreport.validation.compare import compare
@@ -47,9 +46,9 @@ def analyse(source: Any, settings: Settings, progress: Progress = lambda stage: 
     data, terms = prepare(source, settings)
     if long:
         loaded()
-    # Threaded sums round differently, and a report must not depend on the number of cores.
-    with threadpool_limits(1, "blas"):
-        return _analyse(make_plan(data, terms or main_effects(data.columns), settings), settings, progress)
+    with one_blas_thread:
+        plan = make_plan(data, terms or main_effects(data.columns), settings, family_of(data.summary).outputs)
+        return _analyse(plan, settings, progress)
 
 
 def _analyse(plan: Plan, settings: Settings, progress: Progress) -> Results:
@@ -63,10 +62,9 @@ def _analyse(plan: Plan, settings: Settings, progress: Progress) -> Results:
     resampled = in_background(
         lambda: (*stability(cv.whole, compared.explained, chosen), profile(plan.data)), table.units.blocked
     )
-    variance = table.responses[0].scale ** 2 if table.responses else 1.0
-    searches = describe_searches(cv.whole_searcher, plan.plain.names, variance)
+    searches = describe_searches(cv.whole_searcher, plan.plain.names, table.misfit)
     by_size = _attempt(
-        "best_by_size", lambda: best_by_size(cv.whole_searcher, plan.plain.names, variance), not_run
+        "best_by_size", lambda: best_by_size(cv.whole_searcher, plan.plain.names, table.misfit), not_run
     )
     shown = show(plan, compared)
 
@@ -88,11 +86,7 @@ def _analyse(plan: Plan, settings: Settings, progress: Progress) -> Results:
             *findings.range_findings(shown.fitted),
             *plan.aliased,
         ],
-        traits=Traits("number", "rmse", "target")
-        if shown.fitted.is_linear
-        else Traits(
-            "event" if len(plan.data.summary.classes) == 2 else "class", "log_loss", "points", "odds"
-        ),
+        traits=table.family.traits,
         effects=[
             replace(e, named=compared.signal and (e.low or 0) * (e.high or 0) > 0, panel=panel)
             for e, panel in zip_longest(shown.explained.effects, shown.explained.effect_panels)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from regreport.design.encode import main_effects
 from regreport.design.plan import make_plan
+from regreport.families import family_of
 from regreport.models.setup import cross_validation
 from regreport.prepare.pipeline import prepare
 from regreport.settings import Settings
@@ -31,14 +32,16 @@ def normal_table(seed, rows, columns, effects=()):
 def bench_for(table, **options):
     settings = Settings(**options)
     data, terms = prepare(table, settings)
-    return cross_validation(make_plan(data, terms or main_effects(data.columns), settings), settings)
+    return cross_validation(
+        make_plan(data, terms or main_effects(data.columns), settings, family_of(data.summary).outputs),
+        settings,
+    )
 
 
 def raw(bench, working):
     """Working coefficients of the plain columns, in the data's units."""
     table = bench.samples.table
-    if table.responses:
-        working = table.responses[0].unscale(working)
+    working = table.responses[0].unscale(working)
     return working @ table.design.to_raw()[: table.plain_width, : table.plain_width].T
 
 

@@ -20,24 +20,21 @@ from regreport.report.checks import Check
 
 CheckFunction = Callable[[Evidence], Check]
 
-LINEAR: list[CheckFunction] = [
-    linearity,
-    independence,
-    homoscedasticity,
-    normality,
-    multicollinearity,
-    influence,
-]
-CLASSES: list[CheckFunction] = [
-    linearity,
-    binned_residuals,
-    calibration,
-    independence,
-    multicollinearity,
-    influence,
-    events_per_parameter,
-    equal_covariance,
-]
+CHECKS: dict[str, CheckFunction] = {
+    check.__name__: check
+    for check in (
+        linearity,
+        independence,
+        homoscedasticity,
+        normality,
+        multicollinearity,
+        influence,
+        binned_residuals,
+        calibration,
+        events_per_parameter,
+        equal_covariance,
+    )
+}
 # These describe the rows at hand. The others infer, and with little data their silence means nothing.
 DESCRIPTIVE = {multicollinearity, influence, events_per_parameter}
 LEAST_DF = 20
@@ -55,7 +52,7 @@ def run_checks(
         lda_log_loss: The held-out log loss of discriminant analysis, only if that is the model that predicts.
     """
     evidence = Evidence(fitted, held_out, lda_log_loss)
-    return {check.__name__: _run(check, evidence) for check in (LINEAR if fitted.is_linear else CLASSES)}
+    return {name: _run(CHECKS[name], evidence) for name in fitted.family.checks}
 
 
 def _run(check: CheckFunction, evidence: Evidence) -> Check:
@@ -66,7 +63,7 @@ def _run(check: CheckFunction, evidence: Evidence) -> Check:
     silent = result.verdict == "ok" and check not in DESCRIPTIVE
     if silent and evidence.fitted.df_resid < LEAST_DF:
         return replace(result, verdict="not_judged", reason="too_few_rows")
-    few_events = not evidence.fitted.is_linear and class_counts(evidence.fitted).min() < LEAST_EVENTS
+    few_events = evidence.fitted.family.classes and class_counts(evidence.fitted).min() < LEAST_EVENTS
     if few_events and (silent or check is influence):  # of a handful of events, each is influential
         return replace(result, verdict="not_judged", reason="too_few_events", remedy=None)
     return result

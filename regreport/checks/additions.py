@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import chdtrc, fdtrc
 
 from regreport.arrays import Floats
+from regreport.solvers.sweep import sweep
 
 RANK_TOLERANCE = 1e-9  # a column with less than this share of its size left adds nothing
 
@@ -32,13 +33,10 @@ class Additions:
 
     def after(self, columns: Sequence[int]) -> "Additions":
         """With these columns in the model too."""
-        gram, deviance, df = self.gram.copy(), self.deviance, self.df
-        for column in columns:
-            pivot = gram[column, column]
-            if pivot > RANK_TOLERANCE * self.sizes[column] > 0:
-                deviance, df = deviance - float(gram[0, column] ** 2 / pivot), df - 1
-                gram -= gram[column, :, None] * (gram[column] / pivot)
-        return Additions(gram, self.sizes, deviance, df, self.least_squares)
+        gram, index = self.gram.copy(), np.array([c for c in columns if self.sizes[c] > 0], dtype=np.int64)
+        rank = int(sweep(gram, index, 1.0, RANK_TOLERANCE * self.sizes[index]).sum()) if index.size else 0
+        fall = float(self.gram[0, 0] - gram[0, 0])
+        return Additions(gram, self.sizes, self.deviance - fall, self.df - rank, self.least_squares)
 
     def gain(self, columns: Sequence[int], given: Sequence[int] = ()) -> Gain | None:
         before = self.after(given) if given else self

@@ -10,7 +10,6 @@ from regreport.design.matrix import evaluate, row_blocks
 from regreport.errors import CannotRun
 from regreport.inference.fitted import FinalFit
 from regreport.report.checks import Check, Remedy, Test
-from regreport.validation.scores import row_losses
 
 CAUTION_EVENTS, PROBLEM_EVENTS = 10, 3  # for each parameter
 DEVIATION_RATIO = Limits(1.5, 3.0)
@@ -32,7 +31,7 @@ def events_per_parameter(evidence: Evidence) -> Check:
         return Check("ok", size=size, outcome=outcome)
     # Van Houwelingen and le Cessie's (1990) estimate of how much of the fit would carry over to new rows.
     gain = -2 * float(counts @ np.log(counts / counts.sum())) - fitted.deviance
-    factor = max(1 - parameters * len(fitted.weights) / max(gain, 1e-9), 0.0)
+    factor = max(1 - parameters * len(fitted.coefficients) / max(gain, 1e-9), 0.0)
     remedy = Remedy("shrink", {"factor": 1.0}, {"factor": factor}, helped=factor > 0)
     verdict = "problem" if events < PROBLEM_EVENTS * parameters else "caution"
     return Check(verdict, size=size, remedy=remedy, outcome=outcome)  # type: ignore[arg-type]
@@ -74,7 +73,7 @@ def _class_covariances(fitted: FinalFit) -> tuple[Floats, Floats]:
     ]
     if not plain:
         raise CannotRun("no_numbers")
-    plain.sort(key=lambda column: -np.abs(fitted.weights[:, column]).max())
+    plain.sort(key=lambda column: -np.abs(fitted.coefficients[:, column]).max())
     products = [design.products[i] for i in [0, *plain[: min(MAX_COLUMNS, int(counts.min()) // 5)]]]
     if len(products) == 1:
         raise CannotRun("too_few_events")
@@ -92,5 +91,9 @@ def _logistic_instead(evidence: Evidence, before: float) -> Remedy | None:
     if evidence.held_out is None:
         return None
     known = ~np.isnan(evidence.held_out[:, 0])
-    after = float(row_losses(evidence.fitted.response[known], evidence.held_out[known], True)[0].mean())
+    after = float(
+        evidence.fitted.family.error_sums(
+            evidence.fitted.response[known], evidence.held_out[known], None, None
+        )[0].mean()
+    )
     return Remedy("logistic", {"log_loss": before}, {"log_loss": after}, helped=after < before)

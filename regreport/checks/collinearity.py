@@ -8,10 +8,11 @@ from msgspec.structs import replace
 from regreport.arrays import Floats, Ints
 from regreport.checks.evidence import Evidence, error
 from regreport.checks.verdicts import Limits, flagged
-from regreport.design.aliasing import triangular_factor
+from regreport.design.aliasing import design_triangle
 from regreport.design.matrix import Design
 from regreport.errors import CannotRun
-from regreport.inference.fitted import NO_ROWS, FinalFit, fit
+from regreport.inference.fitted import FinalFit
+from regreport.inference.fitting import fit
 from regreport.report.checks import Check, Remedy
 
 INFLATION = Limits(5.0, 10.0)
@@ -45,9 +46,9 @@ def multicollinearity(evidence: Evidence) -> Check:
 
 def _triangle(fitted: FinalFit) -> Floats:
     """The fit's own where it has one per column, as in car::vif. Separation would make its weights absurd."""
-    if len(fitted.weights) == 1 and not fitted.firth:
+    if len(fitted.coefficients) == 1 and not fitted.separated:
         return fitted.triangle
-    return triangular_factor(fitted.design, fitted.data, fitted.response * 1.0, NO_ROWS)[:-1, :-1]
+    return design_triangle(fitted.design, fitted.data)
 
 
 def _lowest_terms(design: Design, triangle: Floats) -> tuple[dict[int, float], float]:

@@ -15,8 +15,9 @@ from regreport.describe.bins import largest, smooth
 from regreport.design.dataset import Dataset
 from regreport.design.row_sample import MAX_POINTS, sample_rows
 from regreport.errors import CannotRun
-from regreport.inference.fitted import FinalFit, fit
-from regreport.inference.robust import FULL_LEVERAGE
+from regreport.inference.covariance import FULL_LEVERAGE
+from regreport.inference.fitted import FinalFit
+from regreport.inference.fitting import fit
 from regreport.report.plots import Mark, Panel
 from regreport.solvers.quadratic import PERFECT_FIT
 
@@ -112,7 +113,7 @@ class Evidence:
     @cached_property
     def views(self) -> list[View]:
         """One, or with more than two classes one for each."""
-        if self.fitted.is_linear and self.fitted.deviance <= PERFECT_FIT * self._total_squares:
+        if self.fitted.family.least_squares and self.fitted.deviance <= PERFECT_FIT * self._total_squares:
             raise CannotRun("perfect_fit")
         if self.fitted.df_resid < 2:
             raise CannotRun("too_few_rows")
@@ -122,7 +123,7 @@ class Evidence:
     def logged(self) -> "Evidence | None":
         """The same terms for the log of the target, where that is possible and not done already."""
         fitted = self.fitted
-        if not fitted.is_linear or fitted.log_target or not self._positive:
+        if not fitted.family.least_squares or fitted.log_target or not self._positive:
             return None
         return Evidence(fit(fitted.data, fitted.design, log_target=True))
 
@@ -137,7 +138,7 @@ class Evidence:
         if len(data) <= 2 * TRIAL_ROWS:
             return None
         rows = sample_rows(len(data), TRIAL_ROWS)
-        if not fitted.is_linear:
+        if not fitted.family.least_squares:
             counts = np.bincount(data.target.values[rows], minlength=len(data.summary.classes))
             if counts.min() < LEAST_TRIAL_EVENTS:
                 return None
@@ -160,4 +161,4 @@ class Evidence:
 
 def error(fitted: FinalFit) -> float:
     """The residual standard deviation, or for classes the log loss."""
-    return fitted.scale**0.5 if fitted.is_linear else fitted.deviance / (2 * fitted.rows)
+    return fitted.scale**0.5 if fitted.family.least_squares else fitted.deviance / (2 * fitted.rows)

@@ -8,8 +8,9 @@ from regreport.checks.evidence import COOKS_DISTANCE, MAX_MARKS, Evidence, View,
 from regreport.checks.standard_errors import contrasts, reported
 from regreport.checks.verdicts import Limits, among, flagged, worst
 from regreport.errors import CannotRun
-from regreport.inference.fitted import FinalFit, fit
-from regreport.inference.robust import FULL_LEVERAGE
+from regreport.inference.covariance import FULL_LEVERAGE
+from regreport.inference.fitted import FinalFit
+from regreport.inference.fitting import fit
 from regreport.report.checks import Check, Remedy, Test
 from regreport.report.plots import Panel
 
@@ -24,10 +25,12 @@ def influence(evidence: Evidence) -> Check:
     view = max(evidence.views, key=lambda view: view.cooks_distance(view.influential[:1])[0])
     rows = view.influential
     distances, shifts = view.cooks_distance(rows), _shifts(view, rows)
-    if fitted.firth and (refit := _without(fitted, rows[:1])):  # one Newton step misses the penalty's change
+    if fitted.separated and (
+        refit := _without(fitted, rows[:1])
+    ):  # one Newton step misses the penalty's change
         shifts[0] = max(shifts[0], refit.after["shift"] or 0.0)
     # In a short table some sound row always moves a coefficient, so only a surprising row's shift counts.
-    level = OUTLIER_LEVEL if fitted.is_linear else SURPRISE_LEVEL
+    level = OUTLIER_LEVEL if fitted.family.least_squares else SURPRISE_LEVEL
     surprising = np.array(_outlier_p(view, _studentised(view, rows))) < level / len(evidence.views)
     verdicts = [
         worst(COOKS_DISTANCE.grade(distance), SHIFT.grade(shift))
@@ -37,7 +40,7 @@ def influence(evidence: Evidence) -> Check:
     listed = np.append(suspects, rows[~np.isin(rows, suspects)])[:MAX_ROWS]
 
     tests = {}
-    if fitted.is_linear and fitted.df_resid > 2:
+    if fitted.family.least_squares and fitted.df_resid > 2:
         farthest = _studentised(view, view.outlying[:1])
         tests["outlier"] = Test(float(farthest[0]), _outlier_p(view, farthest)[0])
     x, y, shown = view.survey.leverage, view.standardised, view.shown()

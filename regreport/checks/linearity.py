@@ -25,7 +25,7 @@ def linearity(evidence: Evidence) -> Check:
     if not tests:
         verdict, reason = "not_judged", "nothing_to_curve" if evidence.fitted.df_resid > 2 else "too_few_rows"
     plots = {}
-    if evidence.fitted.is_linear and evidence.fitted.design.width > 1:
+    if evidence.fitted.family.least_squares and evidence.fitted.design.width > 1:
         plots["residuals_fitted"] = view.against(view.residuals.index)
     bent = [bend.variable.name for bend in departure.bends]
     left_out = sum(not bend.variable.inside for bend in departure.bends[:1])
@@ -52,7 +52,9 @@ def _panels(view: View, bent: list[str]) -> list[Panel]:
         view.against(transformed(columns[v.factor.column].values, v.factor.transform), v.name, PANEL_POINTS)
         for v in numbers[:MAX_PANELS]
     ]
-    if not fitted.is_linear:  # a label's own term makes its mean residuals zero, and a class has no others
+    if (
+        not fitted.family.least_squares
+    ):  # a label's own term makes its mean residuals zero, and a class has no others
         return panels
     used = dict.fromkeys(part.column for term in fitted.design.terms for part in term.parts)
     labels = [columns[name] for name in used if columns[name].levels is not None]

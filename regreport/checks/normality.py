@@ -10,15 +10,15 @@ from regreport.arrays import Floats
 from regreport.checks import shapiro
 from regreport.checks.evidence import Evidence, View
 from regreport.checks.verdicts import SEVERITY, Limits, flagged
+from regreport.confidence import Z95
 from regreport.describe.bins import VECTOR_WIDTH
 from regreport.design.matrix import row_blocks
 from regreport.design.row_sample import MAX_POINTS
 from regreport.errors import CannotRun
-from regreport.inference.fitted import fit
+from regreport.inference.fitting import fit
 from regreport.report.checks import Check, Remedy, Test, Verdict
 from regreport.report.plots import Curve, Mark, Panel
 from regreport.solvers.quadratic import PERFECT_FIT
-from regreport.validation.scores import Z95
 
 SKEWNESS = Limits(0.5, 1.5)
 HEAVY_TAILS = Limits(1.5, 7.0)  # excess kurtosis

@@ -12,11 +12,12 @@ from regreport.checks.evidence import Evidence
 from regreport.checks.residuals import Residuals, all_residuals
 from regreport.checks.shape import DEVIANCE_SHARE, reshaped
 from regreport.checks.verdicts import SEVERITY, Limits, among, flagged
+from regreport.confidence import Z95
 from regreport.describe.bins import bin_codes, equal_bins, totals
 from regreport.errors import CannotRun
 from regreport.report.checks import Check, Remedy, Test, Verdict
 from regreport.report.plots import Curve, Panel
-from regreport.validation.scores import Z95, calibration_bins, calibration_slope, pooled_events
+from regreport.validation.scores import calibration_bins, calibration_slope, pooled_events
 
 MAX_BINS = 20
 LEAST_BIN_VARIANCE = 4.0  # about as many expected events; with fewer a bin's mean is far from normal
@@ -37,7 +38,7 @@ def binned_residuals(evidence: Evidence) -> Check:
         raise CannotRun("no_predictors")
     found = _worst_bins([view.residuals for view in evidence.views])
     if found is None:
-        raise CannotRun("separation" if evidence.fitted.firth else "too_few_bins")
+        raise CannotRun("separation" if evidence.fitted.separated else "too_few_bins")
     remedy = _reshape(evidence) if flagged(found.verdict) else None
     tests, plots = {"hosmer_lemeshow": found.test}, {"binned_residuals": found.panel}
     return Check(found.verdict, "", tests, found.size, remedy=remedy, plots=plots, outcome=found.outcome)
@@ -64,7 +65,7 @@ def _binned(residuals: Residuals, classes: int) -> Binned | None:
     sample, information = residuals.sample, float(residuals.variances.sum())
     wanted = int(min(MAX_BINS, information / LEAST_BIN_VARIANCE))
     edges = equal_bins(residuals.index[sample], max(wanted, 1), residuals.variances[sample])
-    chances = residuals.fitted.probabilities[:, residuals.outcome]
+    chances = residuals.fitted.means[:, residuals.outcome]
     sums = totals(
         bin_codes(residuals.index, edges), len(edges) + 1, chances, residuals.values, residuals.variances
     )
@@ -102,8 +103,8 @@ def calibration(evidence: Evidence) -> Check:
         return Check("not_judged", "too_few_events", plots=plots)
     slope, error = calibration_slope(events, chances)
     if slope is None or not error:
-        return Check("not_judged", "separation" if fitted.firth else "flat_probabilities", plots=plots)
-    if len(fitted.weights) > 1:
+        return Check("not_judged", "separation" if fitted.separated else "flat_probabilities", plots=plots)
+    if len(fitted.coefficients) > 1:
         error *= 2**0.5  # a row's classes are pooled, and a wrong guess counts against two of them
     test = Test((slope - 1) / error, float(2 * ndtr(-abs(slope - 1) / error)))
     verdict = SLOPE_FACTOR.grade(max(slope, 1 / max(slope, 1e-9)), test.p_value or 0.0)

@@ -30,7 +30,7 @@ class Residuals:
     @cached_property
     def root(self) -> Floats:
         """C, with C @ C.T the inverse of X'WX, where W holds the variances."""
-        if self.variances is None or len(self.fitted.weights) == 1:
+        if self.variances is None or len(self.fitted.coefficients) == 1:
             return self.fitted.root
         design, data = self.fitted.design, self.fitted.data
         information = np.zeros((design.width, design.width))
@@ -62,13 +62,13 @@ def residuals_of(fitted: FinalFit, outcome: int | None = None) -> Residuals:
         return Residuals(
             fitted, None, fitted.residuals / (fitted.scale**0.5 or 1.0), None, fitted.linear[:, 0]
         )
-    chance = np.clip(fitted.probabilities[:, outcome], LEAST_VARIANCE, 1 - LEAST_VARIANCE)
-    index = fitted.linear[:, 0] if len(fitted.weights) == 1 else np.log(chance / (1 - chance))
+    chance = np.clip(fitted.means[:, outcome], LEAST_VARIANCE, 1 - LEAST_VARIANCE)
+    index = fitted.linear[:, 0] if len(fitted.coefficients) == 1 else np.log(chance / (1 - chance))
     return Residuals(fitted, outcome, (fitted.response == outcome) - chance, chance * (1 - chance), index)
 
 
 def all_residuals(fitted: FinalFit) -> list[Residuals]:
-    if fitted.is_linear:
+    if fitted.family.least_squares:
         return [residuals_of(fitted)]
-    classes = len(fitted.weights) + 1
+    classes = len(fitted.coefficients) + 1
     return [residuals_of(fitted, code) for code in range(1 if classes == 2 else 0, classes)]

@@ -14,7 +14,8 @@ from regreport.checks.verdicts import SEVERITY, Limits, among, flagged
 from regreport.design.encode import encode
 from regreport.design.terms import Part, Term
 from regreport.errors import CannotRun
-from regreport.inference.fitted import FinalFit, fit
+from regreport.inference.fitted import FinalFit
+from regreport.inference.fitting import fit
 from regreport.report.checks import Remedy, Test, Verdict
 
 VARIANCE_SHARE = Limits(0.02, 0.10)
@@ -127,7 +128,7 @@ def _with_terms(fitted: FinalFit, terms: list[Term]) -> tuple[list[str], Evidenc
 def _best_product(residuals: Residuals) -> Term | None:
     """The pair of strong terms whose joint contribution to the fit best matches the residuals."""
     design, sample = residuals.fitted.design, residuals.sample[:: 1 + residuals.fitted.design.width // 100]
-    outputs = residuals.fitted.weights
+    outputs = residuals.fitted.coefficients
     weights = outputs[np.argmax(np.abs(outputs[:, 1:]).sum(axis=1))]
     matrix = design.matrix(residuals.fitted.data.columns, sample, len(sample))
     plain = [index for index, term in enumerate(design.terms) if term.degree == 1]

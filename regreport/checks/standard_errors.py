@@ -7,10 +7,10 @@ import numpy as np
 from scipy.special import stdtrit
 
 from regreport.arrays import Floats
+from regreport.confidence import Z95
 from regreport.design.matrix import Design
 from regreport.inference.fitted import FinalFit
 from regreport.report.checks import Remedy
-from regreport.validation.scores import Z95
 
 
 class Estimate(NamedTuple):
@@ -34,15 +34,15 @@ def contrasts(design: Design) -> tuple[Floats, Floats]:
 
 def reported(fitted: FinalFit, covariance: Floats | None = None) -> list[Estimate]:
     """The coefficients, with classical errors unless a covariance of the working weights is given."""
-    design, outputs = fitted.design, len(fitted.weights)
+    design, outputs = fitted.design, len(fitted.coefficients)
     one_output, units = contrasts(design)
     change, units = np.kron(np.eye(outputs), one_output), np.tile(units, outputs)
     if covariance is None:
         errors = np.linalg.norm(change @ fitted.root, axis=1) * fitted.scale**0.5
     else:
         errors = np.sqrt(np.maximum(np.einsum("ij,ij->i", change @ covariance, change), 0.0))
-    estimates, errors = units * (change @ fitted.weights.ravel()), np.maximum(units * errors, 1e-300)
-    critical = stdtrit(fitted.df_resid, 0.975) if fitted.is_linear else Z95
+    estimates, errors = units * (change @ fitted.coefficients.ravel()), np.maximum(units * errors, 1e-300)
+    critical = stdtrit(fitted.df_resid, 0.975) if fitted.family.least_squares else Z95
     places = product(range(outputs), range(min(1, design.width - 1), design.width))
     return [
         Estimate(output, design.keys[i], design.labels[i], value, error, bool(abs(value) > critical * error))

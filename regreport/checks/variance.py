@@ -14,7 +14,6 @@ from regreport.checks.verdicts import SEVERITY, Limits, among, flagged
 from regreport.describe.bins import bin_codes, equal_bins, smooth, totals
 from regreport.design.dataset import Column
 from regreport.errors import CannotRun
-from regreport.inference.robust import hc3_covariance
 from regreport.report.checks import Check, Remedy, Test, Verdict
 from regreport.report.plots import Panel
 
@@ -55,7 +54,7 @@ def homoscedasticity(evidence: Evidence) -> Check:
     size: dict[str, float | None] = {"ratio": spread.ratio, "p_value": spread.p_value}
     if not flagged(spread.verdict):
         return Check("ok", "", tests, size, plots=plots)
-    robust = compare_errors("hc3", fitted, hc3_covariance(fitted))
+    robust = compare_errors("hc3", fitted, fitted.robust.covariance)
     size |= {key: robust.after[key] for key in ("error_ratio", "changed")}
     remedy = _log_remedy(evidence, spread) or robust
     return Check(spread.verdict, spread.reason, tests, size, spread.columns, remedy, plots)

@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regreport.arrays import Floats, Ints
+from regreport.confidence import Z95
 from regreport.design.matrix import row_blocks
 from regreport.report.plots import Curve
-from regreport.validation.scores import Z95
 
 SAMPLE_ROWS = 20_000  # enough to place bin edges, and to choose which columns deserve a pass over every row
 SMOOTH_BINS = 256
@@ -98,3 +98,10 @@ def smooth(x: Floats, y: Floats, variance: Floats | float) -> Curve | None:
     middle, half = share @ y_sums, Z95 * np.sqrt(share**2 @ variances)
     position = low + used[at] / (SMOOTH_BINS - 1) * (high - low)
     return Curve(position.tolist(), middle.tolist(), (middle - half).tolist(), (middle + half).tolist())
+
+
+def wilson(hits: Floats | Ints, counts: Floats | Ints) -> list:
+    """The shares, then the low and high ends of their Wilson intervals."""
+    middle = (hits + Z95**2 / 2) / (counts + Z95**2)
+    half = Z95 * np.sqrt(hits * (counts - hits) / counts + Z95**2 / 4) / (counts + Z95**2)
+    return np.clip([hits / counts, middle - half, middle + half], 0, 1).tolist()

@@ -7,14 +7,13 @@ from msgspec.structs import replace
 from scipy.special import chdtrc, fdtrc
 
 from regreport.arrays import Floats, Ints
-from regreport.describe.bins import VECTOR_WIDTH, bin_codes, commonest, equal_bins, totals
+from regreport.describe.bins import VECTOR_WIDTH, bin_codes, commonest, equal_bins, totals, wilson
 from regreport.describe.distribution import distribution, quartiles_by_level
 from regreport.design.dataset import Column, Dataset
 from regreport.design.matrix import row_blocks
 from regreport.design.row_sample import sample_rows
 from regreport.report.plots import Curve, Groups, Panel
 from regreport.report.profile import ColumnProfile, Profile
-from regreport.validation.scores import wilson
 
 MAX_PANELS = 24
 MAX_CORRELATED = 14

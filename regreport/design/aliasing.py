@@ -1,10 +1,13 @@
 """Columns that earlier columns already account for."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from regreport.arrays import Floats, Ints
+from regreport.arrays import Floats
+from regreport.design.absorb import matrix_of, within_of
 from regreport.design.dataset import Dataset
 from regreport.design.matrix import Design
 
@@ -14,30 +17,41 @@ WELL_CONDITIONED = 1e-3  # least eigenvalue at which cross-products keep 12 digi
 LONG = 20_000
 
 
-def triangular_factor(design: Design, data: Dataset, response: Floats, without: Ints) -> Floats:
-    """The square R of the QR decomposition of [X y], a block of rows at a time."""
-    width = design.width + 1
-
-    def blocks() -> Iterator[tuple[Floats, Floats]]:
-        for rows, block in design.blocks(data.columns, len(data)):
-            target = response[rows].copy()
-            left_out = without[(without >= rows.start) & (without < rows.stop)] - rows.start
-            block[left_out], target[left_out] = 0, 0
-            yield block, target
-
+def triangular_factor(columns: Callable[[Dataset], Floats], width: int, data: Dataset) -> Floats:
+    """The square R of the QR decomposition of a matrix that `columns` gives a batch of rows at a time."""
     if len(data) > LONG:  # cross-products are several times faster, where they are safe
-        gram = np.zeros((width, width))
-        for block, target in blocks():
-            gram[:-1, :-1] += block.T @ block
-            gram[-1] += np.append(target @ block, target @ target)
-        gram[:, -1] = gram[-1]
+        (gram,) = data.total(partial(_cross_products, columns), width)
         lengths = np.sqrt(np.diag(gram))
         if lengths.all() and np.linalg.eigvalsh(gram / lengths / lengths[:, None])[0] > WELL_CONDITIONED:
             return np.linalg.cholesky(gram).T
-    triangle = np.zeros((0, width))
-    for block, target in blocks():
-        triangle = np.asarray(np.linalg.qr(np.vstack([triangle, np.column_stack([block, target])]), mode="r"))
-    return np.vstack([triangle, np.zeros((width - len(triangle), width))])
+    (factor,) = data.total(partial(_Factor.of, columns), width)
+    return np.vstack([factor.triangle, np.zeros((width - len(factor.triangle), width))])
+
+
+def design_triangle(design: Design, data: Dataset) -> Floats:
+    """Of the columns alone, less what absorbed levels explain."""
+    return triangular_factor(
+        partial(matrix_of, design, within=within_of(design, data, None)), design.width, data
+    )
+
+
+def _cross_products(columns: Callable[[Dataset], Floats], batch: Dataset) -> tuple[Floats]:
+    block = columns(batch)
+    return (block.T @ block,)
+
+
+@dataclass(frozen=True)
+class _Factor:
+    """Factors add up like cross-products, without squaring their rounding error."""
+
+    triangle: Floats
+
+    @classmethod
+    def of(cls, columns: Callable[[Dataset], Floats], batch: Dataset) -> tuple["_Factor"]:
+        return (cls(np.asarray(np.linalg.qr(columns(batch), mode="r"))),)
+
+    def __add__(self, other: "_Factor") -> "_Factor":
+        return _Factor(np.asarray(np.linalg.qr(np.vstack([self.triangle, other.triangle]), mode="r")))
 
 
 def aliased_columns(triangle: Floats, design: Design, order: list[int] | None = None) -> list[int]:

@@ -2,17 +2,18 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import reduce
+from functools import partial, reduce
 from typing import Any, Protocol, TypeVar
 
-import numpy as np
 from numpy.typing import NDArray
 
 from regreport.arrays import Floats, Ints
+from regreport.parallel import in_background
 from regreport.report.data import Data
 
 Sums = TypeVar("Sums", bound=tuple)
-BATCH_ROWS = 1 << 14
+BLOCK_CELLS = 1 << 19  # a block of the matrix stays in cache, and a long table is never copied whole
+MIN_BLOCK_ROWS = 2048
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ class Dataset:
     sizes: Floats | None = None  # exposures or trials
     absorbed: dict[str, Column] = field(default_factory=dict)  # the labels of fixed effects
     rows: Rows | None = None  # if given, the arrays above hold only a sample of these
+    start: int = 0  # of a batch: where it begins among the rows in hand
 
     def __len__(self) -> int:
         """The rows in hand."""
@@ -71,26 +73,33 @@ class Dataset:
             sizes=some(self.sizes),
             absorbed={name: column.take(rows) for name, column in self.absorbed.items()},
             rows=None,
+            start=self.start + (rows.start or 0) if isinstance(rows, slice) else 0,
         )
 
-    def batches(self) -> Iterator["Dataset"]:
-        """The rows in hand, a few at a time, so that no design matrix holds them all."""
-        if len(self) <= BATCH_ROWS:
-            yield self
-            return
-        for start in range(0, len(self), BATCH_ROWS):
-            yield self.take(slice(start, start + BATCH_ROWS))
-
-    def total(self, summarise: Callable[["Dataset"], Sums]) -> Sums:
+    def total(self, summarise: Callable[["Dataset"], Sums], width: int = 16) -> Sums:
         """One pass over every row: the sum, part by part, of the tuple that each batch reduces to.
 
-        `summarise` may run in another process, so it must hold no rows of its own.
+        Batches are short enough for a matrix of `width` columns. `summarise` may run in another process,
+        so it must hold no rows of its own.
         """
         if self.rows is not None:
-            return self.rows.total(summarise)
-        return reduce(added, map(summarise, self.batches()))
+            return self.rows.total(partial(Dataset.total, summarise=summarise, width=width))
+        blocks = list(row_blocks(len(self), width))
+        if len(blocks) == 1:
+            return summarise(self)
+
+        def add_up(some: list[slice]) -> Sums:
+            return reduce(added, (summarise(self.take(rows)) for rows in some))
+
+        odd = in_background(lambda: add_up(blocks[1::2]), len(blocks) > 3)
+        return added(add_up(blocks[::2]), odd())
 
 
 def added(first: Sums, second: Sums) -> Sums:
-    parts: Any = tuple(np.add(a, b) for a, b in zip(first, second, strict=True))
+    parts: Any = tuple(a + b for a, b in zip(first, second, strict=True))
     return parts
+
+
+def row_blocks(count: int, width: int) -> Iterator[slice]:
+    step = max(MIN_BLOCK_ROWS, BLOCK_CELLS // width)
+    return (slice(start, min(start + step, count)) for start in range(0, count, step))

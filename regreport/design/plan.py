@@ -7,7 +7,7 @@ import numpy as np
 from msgspec.structs import replace as replace_record
 
 from regreport.arrays import Bools, Floats
-from regreport.design.aliasing import aliased_columns, triangular_factor
+from regreport.design.aliasing import aliased_columns, design_triangle
 from regreport.design.curves import curved_terms
 from regreport.design.dataset import Dataset
 from regreport.design.encode import encode
@@ -32,9 +32,9 @@ class Plan:
     no_curves: str | None  # why there are no curved terms
 
 
-def make_plan(data: Dataset, terms: Sequence[Term], settings: Settings) -> Plan:
+def make_plan(data: Dataset, terms: Sequence[Term], settings: Settings, outputs: int) -> Plan:
     plain = encode(terms, data.columns)
-    keep = _kept(plain, data, settings.keep)
+    keep = _kept(plain, data, [*filter(None, [settings.focus]), *settings.keep])
     repeats = _aliased_terms(plain, data, keep)
     if repeats:
         inside = np.array([name not in repeats for name in plain.names])
@@ -45,7 +45,6 @@ def make_plan(data: Dataset, terms: Sequence[Term], settings: Settings) -> Plan:
     findings = [Finding("aliased", [name, *others]) for name, others in repeats.items()]
     try:
         widths = np.bincount(plain.owner[1:]).tolist()
-        outputs = max(len(data.summary.classes) - 1, 1)
         curved = curved_terms(plain.terms, widths, data.columns, settings, outputs)
     except CannotRun as refusal:
         return Plan(data, plain, plain, keep, findings, refusal.reason)
@@ -62,9 +61,7 @@ def _kept(design: Design, data: Dataset, pieces: Sequence[str]) -> Bools:
 
 def _aliased_terms(design: Design, data: Dataset, keep: Bools) -> dict[str, list[str]]:
     """Each term that adds nothing to earlier or kept terms, with the terms that it repeats."""
-    triangle = triangular_factor(design, data, np.arange(len(data)) % 3.0, np.empty(0, dtype=np.int64))[
-        :-1, :-1
-    ]
+    triangle = design_triangle(design, data)
     order = np.argsort(~np.append(keep, True)[design.owner], kind="stable").tolist() if keep.any() else None
     aliased = np.zeros(design.width, dtype=bool)
     aliased[aliased_columns(triangle, design, order)] = True
@@ -86,6 +83,7 @@ def _aliased_terms(design: Design, data: Dataset, keep: Bools) -> dict[str, list
             design.names[other]
             for other in sorted(set(design.owner[involved[:, own].any(axis=1)]) - {-1, term})
         ]
+        or list(data.absorbed)
         for term, name in enumerate(design.names)
         if aliased[own := design.owner == term].all() and not design.needs[:, term].any()
     }

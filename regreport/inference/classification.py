@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from regreport.arrays import Bools, Floats
 from regreport.design.dataset import Column, Dataset
 from regreport.design.row_sample import sample_rows
+from regreport.families.classes import auc
 from regreport.inference.equation import apply
 from regreport.models.cross_validation import CrossValidation
 from regreport.models.discriminant import discriminant_axes
@@ -15,7 +16,7 @@ from regreport.report.classification import Classification, ClassResult, Map, Tr
 from regreport.report.model import Equation
 from regreport.report.plots import Curve, Number
 from regreport.settings import Settings
-from regreport.validation.scores import auc, calibration_bins, calibration_slope, pooled_events
+from regreport.validation.scores import calibration_bins, calibration_slope, pooled_events
 
 RARE = 0.15
 CURVE_POINTS = 120
@@ -116,7 +117,7 @@ def _thinned(x: Floats, y: Floats) -> Curve:
 
 
 def _boundary(data: Dataset, equation: Equation) -> Map | None:
-    if len(data.columns) != 2 or any(column.levels for column in data.columns.values()):
+    if len(data.columns) != 2 or data.absorbed or any(column.levels for column in data.columns.values()):
         return None
     first, second = data.columns.values()
     rows = sample_rows(len(data))
@@ -129,7 +130,7 @@ def _boundary(data: Dataset, equation: Equation) -> Map | None:
         c.name: Column(c.name, grid.ravel())
         for c, grid in zip((first, second), np.meshgrid(*axes), strict=True)
     }
-    chances = np.asarray(apply(equation, plane, MAP_GRID**2).probabilities)
+    chances = np.asarray(apply(equation, data.summary, plane, MAP_GRID**2).probabilities)
     x, y, codes = (values[rows].tolist() for values in (first.values, second.values, data.target.values))
     grid = chances.T.reshape(-1, MAP_GRID, MAP_GRID).tolist()
     return Map(first.name, second.name, x, y, codes, axes[0].tolist(), axes[1].tolist(), grid)

@@ -1,73 +1,56 @@
 """Coefficient tables in the data's own units."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from regreport.arrays import Floats
 from regreport.design.matrix import Design
+from regreport.families.family import Family
+from regreport.inference.estimate import Estimate
 from regreport.inference.fitted import FinalFit
-from regreport.inference.robust import hc3_covariance
+from regreport.inference.statsmodels_fit import printed_estimates
+from regreport.models.keys import keyed, outcomes
 from regreport.report.data import Data
 from regreport.report.model import Coefficient
 
-MAX_LOG_ODDS = 700.0
-
-
-def outcomes(data: Data, outputs: int) -> list[str | None]:
-    """The class of each linear predictor, where there are several."""
-    return [None] if outputs == 1 else [*data.classes[-outputs:]]
-
-
-def keyed(design: Design, data: Data, outputs: int) -> list[str]:
-    return [
-        key if label is None else f"{label}:{key}" for label in outcomes(data, outputs) for key in design.keys
-    ]
+MAX_LOG_RATIO = 700.0
 
 
 def coefficient_table(fitted: FinalFit, spreads: Floats | None = None) -> dict[str, Coefficient]:
-    """Estimates with classical inference; given the columns' deviations, also HC3 and standardised ones."""
-    from statsmodels.regression.linear_model import OLS
-
-    # The triangular factor stands in for the rows: it gives the same estimates and covariance.
-    weights, size = fitted.weights.ravel(), fitted.weights.size
-    model = OLS(
-        np.append(fitted.triangle @ weights, 1.0),
-        np.vstack([fitted.triangle, np.zeros(size)]),
-        hasconst=False,
-    )
-    model.df_resid = fitted.df_resid
-    results = model.fit("qr", "fixed scale", {"scale": 1.0}, use_t=fitted.is_linear)
-    change = np.kron(np.eye(len(fitted.weights)), fitted.design.to_raw())
-    unit = np.abs(change).max(axis=1)  # keeps variances within range whatever the data's units
-    change /= unit[:, None]
-    covariance = results.cov_params() * fitted.scale
-    with np.errstate(divide="ignore", invalid="ignore"):  # a perfect fit has no error
-        raw = results.t_test(change, cov_p=covariance)
-    estimate = fitted.raw_weights.ravel()
-    half = np.diff(raw.conf_int(), axis=1)[:, 0] / 2 * unit
-    columns = {
-        "estimate": estimate,
-        "std_error": np.ravel(raw.sd) * unit,
-        "p_value": np.ravel(raw.pvalue),
-        "ci_low": estimate - half,
-        "ci_high": estimate + half,
-    }
+    """With classical inference; given the columns' deviations, also robust and standardised ones."""
+    classical, robust, clustered = printed_estimates(fitted, with_robust=spreads is not None)
+    outputs = len(fitted.coefficients)
+    change = np.kron(np.eye(outputs), fitted.design.to_raw())
+    columns = _inference(classical, change)
+    for name, estimate in (("robust_std_error", robust), ("cluster_std_error", clustered)):
+        if estimate is not None:
+            columns[name] = estimate.errors(change)
     if spreads is not None:
-        robust = ((change @ hc3_covariance(fitted)) * change).sum(axis=1)
-        columns["robust_std_error"] = np.sqrt(robust.clip(min=0)) * unit  # rounding can take zero below it
-        scale = np.tile(spreads, len(fitted.weights)) / (
-            fitted.response.std(ddof=1) if fitted.is_linear else 1
+        scale = np.tile(spreads, outputs) / (
+            fitted.response.std(ddof=1) if fitted.family.least_squares else 1
         )
-        half = np.diff(results.t_test(np.eye(size), cov_p=covariance + 1e-300).conf_int(), axis=1)[:, 0] / 2
+        half = classical.critical * np.sqrt(np.diag(classical.covariance).clip(min=0))
         for suffix, side in (("", 0), ("_low", -1), ("_high", 1)):
-            columns["standardized" + suffix] = (weights + side * half) * scale
-    return records(fitted.design, fitted.data.summary, columns)
+            columns["standardized" + suffix] = (classical.coefficients + side * half) * scale
+    table = records(fitted.design, fitted.data.summary, fitted.family, columns, fitted.extra)
+    if names := fitted.family.cut_points(fitted.data.summary.classes):
+        table |= _cut_points(fitted, classical, change[0], names)
+    return table
 
 
-def records(design: Design, data: Data, columns: dict[str, Floats]) -> dict[str, Coefficient]:
-    if data.family != "linear":
-        for source, name in (("estimate", "odds_ratio"), ("ci_low", "odds_low"), ("ci_high", "odds_high")):
+def records(
+    design: Design, data: Data, family: Family, columns: dict[str, Floats], extra: Floats
+) -> dict[str, Coefficient]:
+    if ratio := family.traits.ratio:
+        fields = (
+            ("odds_ratio", "odds_low", "odds_high")
+            if ratio == "odds"
+            else ("ratio", "ratio_low", "ratio_high")
+        )
+        for source, name in zip(("estimate", "ci_low", "ci_high"), fields, strict=True):
             if source in columns:
-                columns[name] = np.exp(np.where(columns[source] < MAX_LOG_ODDS, columns[source], np.nan))
+                columns[name] = np.exp(np.where(columns[source] < MAX_LOG_RATIO, columns[source], np.nan))
     outputs = len(columns["estimate"]) // design.width
     classes, names = outcomes(data, outputs), [*design.names, None]
     values = np.array(list(columns.values())).T.tolist()
@@ -78,4 +61,46 @@ def records(design: Design, data: Data, columns: dict[str, Floats]) -> dict[str,
         table[key] = Coefficient(
             design.labels[column], names[design.owners[column]], **numbers, outcome=classes[output]
         )
-    return table
+    cuts = family.cut_points(data.classes)
+    if cuts or data.absorbed:  # these stand in for the intercept
+        del table[design.keys[0]]
+    places = (np.append(0, extra) - columns["estimate"][0]).tolist()
+    return table | {name: Coefficient(name, None, place) for name, place in zip(cuts, places, strict=False)}
+
+
+def _inference(estimate: Estimate, contrasts: Floats) -> dict[str, Floats]:
+    values, errors = contrasts @ estimate.coefficients, estimate.errors(contrasts)
+    with np.errstate(divide="ignore", invalid="ignore"):  # a perfect fit has no error
+        p_values = estimate.p_values(values / errors)
+    half = estimate.critical * errors
+    return {
+        "estimate": values,
+        "std_error": errors,
+        "p_value": p_values,
+        "ci_low": values - half,
+        "ci_high": values + half,
+    }
+
+
+def _cut_points(
+    fitted: FinalFit, estimate: Estimate, intercept: Floats, names: list[str]
+) -> dict[str, Coefficient]:
+    """With the signs of R's polr. Each cut moves with the coefficients, and has some doubt of its own."""
+    size, extras = len(intercept), len(fitted.extra)
+    follow = np.block(
+        [[np.eye(size), np.zeros((size, extras))], [-fitted.scorer.through_extra, np.eye(extras)]]
+    )
+    apart = np.zeros_like(follow)
+    apart[:size, :size], apart[size:, size:] = estimate.covariance, np.linalg.inv(fitted.extra_information)
+    joint = replace(
+        estimate,
+        coefficients=np.append(estimate.coefficients, fitted.extra),
+        covariance=follow @ apart @ follow.T,
+    )
+    columns = _inference(
+        joint, np.hstack([np.tile(-intercept, (len(names), 1)), np.eye(len(names), extras, -1)])
+    )
+    return {
+        name: Coefficient(name, None, **{key: float(values[index]) for key, values in columns.items()})
+        for index, name in enumerate(names)
+    }

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import expit, logit, stdtrit
 
 from regreport.arrays import Floats, Ints
+from regreport.confidence import Z95
 from regreport.design.dataset import Column
 from regreport.design.matrix import evaluate
 from regreport.design.row_sample import sample_rows
@@ -15,7 +16,6 @@ from regreport.inference.dependence import declared_dependence
 from regreport.inference.fitted import FinalFit
 from regreport.report.model import Effect, TermTest
 from regreport.report.plots import Curve, Groups, Panel
-from regreport.validation.scores import Z95
 
 PANELS = 6
 GRID = 25
@@ -35,14 +35,17 @@ class Averages:
 class Effects:
     def __init__(self, fitted: FinalFit, smearing: float) -> None:
         self.fitted, self.smearing = fitted, smearing
-        self.critical = float(stdtrit(fitted.df_resid, 0.975)) if fitted.is_linear else Z95
-        count = max(200, min(AVERAGED_CELLS // fitted.weights.size, 500 if fitted.is_linear else 10_000))
+        self.critical = float(stdtrit(fitted.df_resid, 0.975)) if fitted.family.least_squares else Z95
+        count = max(
+            200,
+            min(AVERAGED_CELLS // fitted.coefficients.size, 500 if fitted.family.least_squares else 10_000),
+        )
         self._dependence = declared_dependence(fitted)
         # A rare event happens in the tails, and the middle half of a column can miss all of it.
         self._tail = 0.05 if is_rare(fitted.data.summary.class_counts) else 0.25
         self._rows = sample_rows(len(fitted.data), count)
         self._matrix = fitted.design.matrix(fitted.data.columns, self._rows, len(self._rows))
-        self._linear = self._matrix @ fitted.weights.T
+        self._linear = self._matrix @ fitted.coefficients.T
         self._touched: dict[str, list[int]] = {}
         for index, factors in enumerate(fitted.design.products):
             for name in dict.fromkeys(factor.column for factor in factors):
@@ -56,7 +59,7 @@ class Effects:
         strength = dict.fromkeys(self._touched, -np.inf)
         for term in self.fitted.design.terms:
             test = tests[term.name]
-            chi_squared = (test.statistic or 0) * (test.df if self.fitted.is_linear else 1)
+            chi_squared = (test.statistic or 0) * (test.df if self.fitted.family.least_squares else 1)
             for part in term.parts:
                 strength[part.column] = max(strength.get(part.column, -np.inf), chi_squared - test.df)
         names = sorted(self._touched, key=lambda name: -strength[name])
@@ -69,7 +72,7 @@ class Effects:
         mean = averages.mean[:, outcome]
         half = np.hypot(self._margin(averages.gradient[:, outcome]), self.critical * extra_variance**0.5)
         low, high = mean - half, mean + half
-        if not self.fitted.is_linear:  # on the log-odds scale the band stays between 0 and 1
+        if not self.fitted.family.least_squares:  # on the log-odds scale the band stays between 0 and 1
             mean = np.clip(mean, 1e-12, 1 - 1e-12)
             low, high = (expit(logit(mean) + side * half / (mean * (1 - mean))) for side in (-1, 1))
         elif self.fitted.log_target:
@@ -96,12 +99,12 @@ class Effects:
         }
         columns[column.name] = Column(column.name, np.repeat(values, spread))
         own = evaluate(products, columns, slice(None), len(values) * spread).reshape(len(values), spread, -1)
-        weights = fitted.weights[:, touched].T
+        weights = fitted.coefficients[:, touched].T
         linear = self._linear - self._matrix[:, touched] @ weights + own @ weights  # (values, rows, outputs)
 
         predicted: Floats
         slopes: Floats
-        if fitted.is_linear:
+        if fitted.family.least_squares:
             predicted, slopes = linear, np.ones((len(values), 1, 1, count))
         else:
             predicted = class_probabilities(linear.reshape(-1, linear.shape[2])).reshape(
@@ -127,7 +130,7 @@ class Effects:
         outcome = int(np.abs(change[end]).argmax()) if change.shape[1] > 2 else -1
         size, sides = change[end, outcome], margin[end, outcome] * np.array([0, -1, 1])
         interval = size + sides
-        if not fitted.is_linear:  # a change in probability lies between -1 and 1
+        if not fitted.family.least_squares:  # a change in probability lies between -1 and 1
             interval = interval.clip(-1, 1)
 
         factors = [f for index in self._touched[column.name] for f in fitted.design.products[index]]
@@ -136,7 +139,7 @@ class Effects:
         if curved:
             path = np.diff(self._averages(column, _grid(column, 0.05, 9)).mean[:, outcome])
             turns = bool(min(path.clip(min=0).sum(), -path.clip(max=0).sum()) > 0.1 * np.abs(path).sum())
-        elif not column.levels and fitted.is_linear:
+        elif not column.levels and fitted.family.least_squares:
             per_unit = float(self._in_units(interval[0] / (values[-1] - values[0])))
         ends = [column.levels[int(v)] if column.levels else float(v) for v in (values[0], values[end])]
         estimate, low, high = self._in_units(interval).tolist()
@@ -146,14 +149,14 @@ class Effects:
             column.name,
             ends[0],
             ends[1],
-            "percent" if fitted.log_target else "target" if fitted.is_linear else "points",
+            "percent" if fitted.log_target else "target" if fitted.family.least_squares else "points",
             estimate,
             low,
             high,
             per_unit=per_unit,
             curved=curved,
             turns=turns,
-            outcome=None if fitted.is_linear else fitted.data.summary.classes[outcome],
+            outcome=None if fitted.family.least_squares else fitted.data.summary.classes[outcome],
             terms=[term.name for term in terms],
             depends_on=list(partners),
         )
@@ -161,7 +164,7 @@ class Effects:
     def _in_units(self, change: Floats) -> Floats:
         if self.fitted.log_target:
             return 100 * np.expm1(np.minimum(change, 600))
-        return change if self.fitted.is_linear else 100 * change
+        return change if self.fitted.family.least_squares else 100 * change
 
     def _panel(self, effect: Effect) -> Panel:
         column = self.fitted.data.columns[effect.column]

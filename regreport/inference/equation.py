@@ -4,15 +4,15 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, stdtrit
 
 from regreport.arrays import Floats
-from regreport.design.dataset import Column
-from regreport.design.matrix import evaluate, row_blocks
-from regreport.families.softmax import class_probabilities
-from regreport.report.model import Equation, Link
-
-MAX_LOG = 300.0  # its square is still a float
+from regreport.confidence import critical
+from regreport.design.dataset import Column, row_blocks
+from regreport.design.matrix import evaluate
+from regreport.families import family_of
+from regreport.families.family import Uncertainty
+from regreport.report.data import Data
+from regreport.report.model import Equation
 
 
 class Prediction(NamedTuple):
@@ -26,31 +26,34 @@ def needed_columns(equation: Equation) -> list[str]:
     return list(dict.fromkeys(factor.column for factors in equation.columns for factor in factors))
 
 
-def through_link(linear: Floats, link: Link, smearing: float = 1.0) -> Floats:
-    """(rows, outputs) to (rows,) means, or (rows, classes) probabilities."""
-    if link == "identity":
-        return linear[:, 0]
-    if link == "log":
-        return smearing * np.exp(np.minimum(linear[:, 0], MAX_LOG))
-    if link == "softmax":
-        return class_probabilities(linear)
-    chances = expit(np.maximum(linear, -MAX_LOG))
-    return chances / chances.sum(axis=1, keepdims=True)
-
-
-def apply(equation: Equation, columns: Mapping[str, Column], count: int) -> Prediction:
+def apply(
+    equation: Equation, data: Data, columns: Mapping[str, Column], count: int, sizes: Floats | None = None
+) -> Prediction:
+    """`columns` include the absorbed ones. Without `sizes`, it predicts for one exposure or trial."""
+    family, extra = family_of(data, equation.family), np.array(equation.extra)
     weights, root = np.array(equation.weights), np.array(equation.covariance_root)
-    linear, uncertainty = np.empty((count, len(weights))), np.zeros(count)
+    linear, variance = np.empty((count, len(weights))), np.zeros(count)
     for rows in row_blocks(count, len(equation.columns)):
         block = evaluate(equation.columns, columns, rows, rows.stop - rows.start)
         linear[rows] = block @ weights.T
         if root.size:
-            uncertainty[rows] = ((block @ root) ** 2).sum(axis=1)
-    predicted = through_link(linear, equation.link, equation.smearing)
-    if predicted.ndim == 2:
+            variance[rows] = ((block @ root) ** 2).sum(axis=1)
+    sigma = equation.sigma or 0.0
+    for name, effects in equation.levels.items():
+        # A level never seen is predicted as the average one, and is as uncertain as the levels differ.
+        information = np.array(equation.level_rows[name])
+        unknown = np.average(np.square(effects), weights=information)
+        linear[:, 0] += np.append(effects, 0.0)[columns[name].values]
+        variance += np.append(sigma**2 / np.maximum(information, 1e-3), unknown)[columns[name].values]
+    predicted = family.mean(linear, extra, equation.link)
+    if family.classes:
         return Prediction(probabilities=predicted)
-    half = (stdtrit(equation.df, 0.975) * np.sqrt((equation.sigma or 0.0) ** 2 + uncertainty))[:, None]
-    lower, upper = (through_link(linear + side * half, equation.link) for side in (-1, 1))
+
+    size, half = 1.0 if sizes is None else sizes, critical(equation.df)
+    predicted = predicted * equation.smearing * size
+    lower, upper = family.interval(
+        linear[:, 0], equation.link, size, Uncertainty(variance, sigma, (-half, half), extra)
+    )
     if equation.limits:
         predicted = predicted.clip(*equation.limits)
         lower, upper = np.minimum(lower, predicted), np.maximum(upper, predicted)

@@ -6,10 +6,13 @@ import numpy as np
 from msgspec.structs import replace as replace_record
 
 from regreport.arrays import Bools, Floats
+from regreport.confidence import Z95
 from regreport.design.plan import Plan, make_plan
 from regreport.errors import CannotRun
+from regreport.families import family_of
 from regreport.inference.coefficients import coefficient_table
-from regreport.inference.fitted import FinalFit, fit
+from regreport.inference.fitted import FinalFit
+from regreport.inference.fitting import fit
 from regreport.report.findings import CompleteCases, Finding
 from regreport.report.model import Model
 from regreport.report.plots import Number
@@ -20,7 +23,6 @@ from regreport.solvers.penalties import Subset
 from regreport.solvers.quadratic import PERFECT_FIT, Solution
 from regreport.validation.compare import compare
 from regreport.validation.leaks import possible_leaks
-from regreport.validation.scores import Z95
 
 ROWS_PER_PARAMETER = 10
 SPARE_ROWS = 10
@@ -34,15 +36,17 @@ def leak_findings(plan: Plan, settings: Settings) -> list[Finding]:
     if not leaks or not terms:  # if every column does it, the target is simply easy
         return []
     rest = replace(plan.data, columns={name: c for name, c in plan.data.columns.items() if name not in leaks})
-    settings = replace_record(settings, keep=(), model=None)
-    without = compare(make_plan(rest, terms, settings), settings).validation.headline
+    settings = replace_record(settings, keep=(), focus=None, model=None)
+    without = compare(
+        make_plan(rest, terms, settings, family_of(rest.summary).outputs), settings
+    ).validation.headline
     return [Finding("possible_leak", [name], {"share": share, **without}) for name, share in leaks.items()]
 
 
 def separation_findings(whole: Samples, shown: FinalFit, all_in: FinalFit | None) -> list[Finding]:
     """The shown model's cause comes first; the all-in model's follows if it names other terms."""
-    found = [_separation(whole, shown.design.names, in_model=True)] if shown.firth else []
-    if all_in is not None and all_in is not shown and all_in.firth:
+    found = [_separation(whole, shown.design.names, in_model=True)] if shown.separated else []
+    if all_in is not None and all_in is not shown and all_in.separated:
         other = _separation(whole, all_in.design.names, in_model=False)
         if not found or not set(other.columns) <= set(found[0].columns):
             found.append(other)
@@ -82,7 +86,7 @@ def _separation(whole: Samples, names: list[str], in_model: bool) -> Finding:
 def size_findings(plan: Plan) -> list[Finding]:
     summary, rows = plan.data.summary, len(plan.data)
     slopes = plan.plain.width - 1
-    parameters = plan.plain.width * max(len(summary.classes) - 1, 1)
+    parameters = plan.plain.width * family_of(summary).outputs
     if parameters >= rows:
         return [Finding("more_columns_than_rows", values={"parameters": parameters, "rows": rows})]
     per_parameter = min(summary.class_counts or [rows]) / slopes
@@ -105,7 +109,12 @@ def model_findings(model: Model, stability: dict[str, float]) -> list[Finding]:
 
 def range_findings(fitted: FinalFit) -> list[Finding]:
     """A target that stops at zero, such as a count, under a model that does not know it."""
-    if not fitted.is_linear or fitted.log_target or fitted.design.width == 1 or fitted.response.min() < 0:
+    if (
+        not fitted.family.least_squares
+        or fitted.log_target
+        or fitted.design.width == 1
+        or fitted.response.min() < 0
+    ):
         return []
     share = float((fitted.linear < Z95 * fitted.scale**0.5).mean())
     return [Finding("below_zero", values={"share": share})] if share >= BELOW_ZERO else []
@@ -124,7 +133,7 @@ def complete_cases(fitted: FinalFit, model: Model) -> CompleteCases | None:
     if not gaps.any():
         return None
     remaining = data.target.values[~gaps]
-    too_few = len(remaining) < fitted.weights.size + SPARE_ROWS
+    too_few = len(remaining) < fitted.coefficients.size + SPARE_ROWS
     if too_few or len(np.unique(remaining[:100_000])) < max(len(data.summary.classes), 2):
         raise CannotRun("no_complete_rows")
     table = coefficient_table(fit(data, fitted.design, fitted.log_target, np.flatnonzero(gaps)))

@@ -1,44 +1,69 @@
 """How well a model fits the rows that it was fitted to."""
 
+from functools import partial
+from typing import Any
+
 import numpy as np
 from scipy.special import chdtrc, fdtrc
 
+from regreport.design.absorb import absorbed_df
+from regreport.design.dataset import Dataset
 from regreport.inference.fitted import FinalFit
+from regreport.inference.fitting import fit
+from regreport.inference.scorer import Cases
 from regreport.report.plots import Number
-from regreport.search.rules import misfit
-from regreport.validation.scores import mean_auc
 
 
 def goodness(fitted: FinalFit, all_in_variance: float | None) -> dict[str, Number]:
-    """`all_in_variance` is the error variance that Cp is measured against."""
-    rows, size = fitted.rows, fitted.weights.size
-    slopes, deviance = size - len(fitted.weights), np.array(fitted.deviance)
+    """`all_in_variance` is the error variance that Cp is measured against.
+
+    Shares and tests compare with the intercept alone, or with the absorbed levels alone.
+    """
+    family, data, rows = fitted.family, fitted.data, fitted.weight_sum
+    slopes, deviance = fitted.coefficients.size - family.outputs, np.array(fitted.deviance)
+    size = fitted.coefficients.size + len(fitted.extra) + absorbed_df(data)
+    total = fit(data, fitted.design.with_columns([0]), fitted.log_target).deviance if slopes else deviance
+    sums = family.error_sums(fitted.response, fitted.means, data.sizes, data.weights)[1]
+    in_hand = len(data) if data.weights is None else data.weights.sum()
+    errors = family.errors(sums, in_hand, float(np.cov(fitted.response, aweights=data.weights, ddof=0)))
+    values: dict[str, Any]
     with np.errstate(divide="ignore", invalid="ignore"):  # a perfect fit, or no slopes: undefined is null
-        badness = misfit(deviance, np.array(float(rows)), fitted.is_linear)
-        if fitted.is_linear:
-            total = fitted.response.var() * rows if slopes else deviance
-            f_statistic = (total - deviance) / slopes / fitted.scale if slopes else np.nan
+        badness = family.misfit(deviance, rows, data.total(partial(_constant, fitted.scorer.cases))[0])
+        gain = (total - deviance) / fitted.scale if slopes else np.nan
+        if family.least_squares:
             values = {
                 "r2": 1 - deviance / total,
-                "adj_r2": 1 - deviance / fitted.df_resid / (total / (rows - 1)),
-                "mae": np.abs(fitted.residuals).mean(),
+                "adj_r2": 1 - deviance / fitted.df_resid / (total / (fitted.df_resid + slopes)),
+                "mae": errors["mae"],
                 "mse": deviance / rows,
                 "rmse": np.sqrt(deviance / rows),
                 "sigma": np.sqrt(fitted.scale),
-                "f_statistic": f_statistic,
-                "f_p_value": fdtrc(slopes, fitted.df_resid, f_statistic),
+                "f_statistic": gain / slopes if slopes else np.nan,
+                "f_p_value": fdtrc(slopes, fitted.df_resid, gain / slopes) if slopes else np.nan,
                 "cp": deviance / all_in_variance - rows + 2 * size if all_in_variance else np.nan,
             }
         else:
-            counts = np.bincount(fitted.response)
-            total = -2 * counts @ np.log(counts / rows) if slopes else deviance
-            values = {
-                "mcfadden_r2": 1 - deviance / total,
-                "auc": mean_auc(fitted.response, fitted.probabilities),
+            values = {"mcfadden_r2": 1 - deviance / total}
+            values |= {key: errors[key] for key in ("auc", "rmse", "mae", "r2") if key in errors}
+            values |= {
                 "deviance": deviance,
-                "lr_statistic": total - deviance if slopes else np.nan,
-                "lr_p_value": chdtrc(slopes, max(total - deviance, 0)) if slopes else np.nan,
+                "lr_statistic": gain,
+                "lr_p_value": chdtrc(slopes, np.maximum(gain, 0)),
             }
+            values |= family.named_extra(fitted.extra) | (
+                {"dispersion": fitted.scale} if family.estimates_dispersion else {}
+            )
+    if data.summary.weights and slopes:  # a sample's likelihood is not the population's
+        test = fitted.estimate.wald(np.flatnonzero(np.arange(fitted.coefficients.size) % fitted.design.width))
+        values = {key: v for key, v in values.items() if not key.startswith("lr_")}
+        values |= {"f_statistic": test[0], "f_p_value": test[1]}
     values |= {"df_model": slopes, "df_resid": fitted.df_resid, "log_likelihood": -badness / 2}
     values |= {"aic": badness + 2 * size, "bic": badness + np.log(rows) * size}
-    return {name: float(value) if np.isfinite(value) else None for name, value in values.items()}
+    return {
+        name: float(value) if value is not None and np.isfinite(value) else None
+        for name, value in values.items()
+    }
+
+
+def _constant(cases: Cases, batch: Dataset) -> tuple[float]:
+    return (float((cases.weights(batch) * cases.family.constant(cases.observed(batch))).sum()),)

@@ -3,53 +3,51 @@
 import numpy as np
 from msgspec.structs import replace
 
-from regreport.arrays import Floats
+from regreport.arrays import Bools, Floats
+from regreport.design.absorb import Levels
+from regreport.design.dataset import Dataset
 from regreport.design.matrix import Design
 from regreport.design.row_sample import sample_rows
 from regreport.inference.coefficients import coefficient_table, records
 from regreport.inference.effects import Effects
 from regreport.inference.fitted import FinalFit
 from regreport.inference.goodness import goodness
-from regreport.inference.term_tests import term_tests
-from regreport.models.cross_validation import FoldFits
+from regreport.inference.term_tests import term_tests, wald_tests
+from regreport.models.cross_validation import CrossValidation, FoldFits
 from regreport.report.comparison import Candidate
 from regreport.report.model import Equation, Model
 from regreport.report.plots import Curve, Panel
-from regreport.sampling.samples import Samples
+from regreport.sampling.resampler import Resampler
+from regreport.sampling.samples import Samples, samples_of
+from regreport.validation.predictions import level_effects
 
 LINE_POINTS = 80
-
-
-def chosen_design(whole: Samples, fit: FoldFits) -> Design:
-    design = whole.table.design
-    return design.with_terms(np.pad(fit.inside, (0, len(design.terms) - len(fit.inside))))
 
 
 def ordinary_model(
     name: str, fit: FoldFits, fitted: FinalFit, whole: Samples, all_in_variance: float | None
 ) -> Model:
     """A least-squares, maximum-likelihood or Firth fit, with its tests."""
-    design, offered = fitted.design, chosen_design(whole, fit)
-    smearing = float(fit.smearing[0])
-    equation = Equation(fit.link, [list(factors) for factors in design.products], fitted.weights.tolist())
-    if fitted.is_linear:
+    design, offered, data = fitted.design, fit.chosen_design, fitted.data
+    equation = replace(_equation(fit, design, fitted.coefficients, data), extra=fitted.extra.tolist())
+    if not fitted.family.classes:
         sigma = fitted.scale**0.5
         root = (sigma * fitted.root).tolist()
-        equation = replace(equation, sigma=sigma, df=fitted.df_resid, covariance_root=root, smearing=smearing)
-    if fit.limits is not None and np.isfinite(fit.limits[0]).all():
-        equation = replace(equation, limits=tuple(fit.limits[0].tolist()))
-    effects = Effects(fitted, smearing)
-    line, line_prediction = _line(effects, fitted)
-    tested = (whole.with_curves if len(fit.inside) > whole.space.terms else whole).of_response(
-        fitted.log_target
-    )
-    tests = term_tests(tested, fit.inside)
-    main, panels = effects.main(tests)
+        equation = replace(equation, sigma=sigma, df=fitted.estimate.df, covariance_root=root)
+    if fitted.scorer.level_effects is not None and fitted.scorer.level_information is not None:
+        equation = _with_levels(equation, data, fitted.scorer.level_effects, fitted.scorer.level_information)
+    tested, inside = _holding(whole, fit, data)
+    tests = wald_tests(fitted, offered) if data.summary.weights else term_tests(tested, inside)
+    main, panels, line, line_prediction = [], [], None, None
+    if fitted.family.name in ("linear", "logistic", "multinomial"):
+        effects = Effects(fitted, equation.smearing)
+        line, line_prediction = _line(effects, fitted)
+        main, panels = effects.main(tests)
     return Model(
         name=name,
         terms=offered.names,
-        method="least_squares" if fitted.is_linear else "firth" if fitted.firth else "maximum_likelihood",
-        coefficients=coefficient_table(fitted, _deviations(whole, design)),
+        method=fitted.method,
+        coefficients=coefficient_table(fitted, _deviations(tested, design)),
         fit=goodness(fitted, all_in_variance),
         equation=equation,
         log_target=fitted.log_target,
@@ -58,34 +56,88 @@ def ordinary_model(
         term_tests=tests,
         effects=main,
         effect_panels=panels,
-        observed=_observed(fitted, equation, effects.critical) if fitted.is_linear else None,
+        observed=_observed(fitted, equation, fitted.estimate.critical)
+        if fitted.family.least_squares
+        else None,
         line=line,
         line_prediction=line_prediction,
     )
 
 
-def penalised_model(name: str, fit: FoldFits, whole: Samples, candidate: Candidate) -> Model:
+def penalised_model(name: str, fit: FoldFits, cv: CrossValidation, candidate: Candidate) -> Model:
     """Estimates only. Its prediction intervals rest on the held-out error."""
-    table = whole.table
-    design = table.design.with_columns(range(table.plain_width))
-    weights = fit.weights[0]
-    standardised = weights * _deviations(whole, design) / (table.responses[0].scale if table.responses else 1)
-    columns = {"estimate": (weights @ design.to_raw().T).ravel(), "standardized": standardised.ravel()}
-    used = np.union1d(0, np.flatnonzero(weights.any(axis=0)))
-    equation = Equation(
-        fit.link, [list(design.products[column]) for column in used], weights[:, used].tolist()
+    table, coefficients = cv.samples.table, fit.coefficients[0]
+    data, design = table.data, fit.design.with_columns(range(coefficients.shape[1]))
+    columns = {"estimate": (coefficients @ design.to_raw().T).ravel()}
+    if fit.design is table.design:
+        columns["standardized"] = (
+            coefficients * _deviations(cv.whole, design) / table.responses[0].scale
+        ).ravel()
+    used = np.union1d(0, np.flatnonzero(coefficients.any(axis=0)))
+    equation = _equation(fit, design, coefficients, data)
+    equation = replace(
+        equation,
+        columns=[equation.columns[column] for column in used],
+        weights=coefficients[:, used].tolist(),
     )
-    if table.responses:
-        equation = replace(equation, sigma=candidate.cv["rmse"], df=len(table.data) - 1)
+    if not fit.family.classes:
+        equation = replace(equation, sigma=candidate.cv["rmse"], df=len(data) - 1)
+    if data.absorbed:
+        effects, information = level_effects(cv, [fit], 0)
+        equation.weights[0][0] += float(effects[0, 0])
+        equation = _with_levels(equation, data, effects[:, 0], information)
+    table_rows = records(design, data.summary, fit.family, columns, fit.extra[0])
+    if fit.design is not table.design:  # it also holds the columns that only some fold used
+        table_rows = {key: row for key, row in table_rows.items() if row.estimate}
     return Model(
         name=name,
         terms=candidate.terms,
         method="penalised",
-        coefficients=records(design, table.data.summary, columns),
+        coefficients=table_rows,
         fit=dict(candidate.apparent) | dict.fromkeys(("log_likelihood", "aic", "bic")),
         equation=equation,
-        references=_references(whole, design),
+        log_target=fit.log_target,
+        references=_references(cv.whole, design),
     )
+
+
+def _equation(fit: FoldFits, design: Design, coefficients: Floats, data: Dataset) -> Equation:
+    limited = fit.limits is not None and np.isfinite(fit.limits[0]).all()
+    return Equation(
+        fit.link,
+        [list(factors) for factors in design.products],
+        coefficients.tolist(),
+        smearing=float(fit.smearing[0]),
+        limits=tuple(fit.limits[0].tolist()) if fit.limits is not None and limited else None,
+        family=fit.family.name,
+        extra=fit.extra[0].tolist(),
+    )
+
+
+def _with_levels(equation: Equation, data: Dataset, effects: Floats, information: Floats) -> Equation:
+    starts = Levels(data.absorbed).starts[:-1]
+    own, rows = (
+        dict(zip(data.absorbed, map(np.ndarray.tolist, np.split(values, starts)[1:]), strict=True))
+        for values in (effects, information)
+    )
+    return replace(equation, levels=own, level_rows=rows)
+
+
+def _holding(whole: Samples, fit: FoldFits, data: Dataset) -> tuple[Samples, Bools]:
+    """The whole table with the fit's terms on offer, on its scale, and which terms those are."""
+    table = whole.table
+    response = len(table.responses) - 1 if fit.log_target else 0
+    if fit.design is table.design and fit.family == table.family:
+        return (whole.with_curves if len(fit.selected) > whole.space.terms else whole).of_response(
+            response
+        ), fit.selected
+    design = fit.chosen_design
+    responses = (
+        table.responses[response : response + 1] if fit.family == table.family else fit.family.responses(data)
+    )
+    own = Resampler(data, design, design.width, table.units, fit.family, responses)
+    inside = np.ones(len(design.terms), dtype=bool)
+    return samples_of(own, whole.weights, whole.settings, ~inside), inside
 
 
 def _deviations(whole: Samples, design: Design) -> Floats:
@@ -109,7 +161,9 @@ def _observed(fitted: FinalFit, equation: Equation, critical: float) -> Panel:
     rows = sample_rows(len(data))
     predicted = fitted.linear[rows, 0]
     grid = np.linspace(predicted.min(), predicted.max(), 30)
-    half = critical * np.sqrt(fitted.scale * (1 + fitted.weights.size / fitted.rows))  # at average leverage
+    half = critical * np.sqrt(
+        fitted.scale * (1 + fitted.coefficients.size / fitted.rows)
+    )  # at average leverage
     low, high = grid - half, grid + half
     if fitted.log_target:
         predicted, grid = (equation.smearing * np.exp(values) for values in (predicted, grid))
@@ -123,7 +177,7 @@ def _observed(fitted: FinalFit, equation: Equation, critical: float) -> Panel:
 def _line(effects: Effects, fitted: FinalFit) -> tuple[Panel | None, Panel | None]:
     data = fitted.data
     column, *others = data.columns.values()
-    if others or column.levels or len(fitted.weights) > 1:
+    if others or column.levels or len(fitted.coefficients) > 1:
         return None, None
     spaced = np.geomspace if f"log({column.name})" in fitted.design.names else np.linspace
     grid = spaced(np.nanmin(column.values), np.nanmax(column.values), LINE_POINTS)
@@ -131,6 +185,6 @@ def _line(effects: Effects, fitted: FinalFit) -> tuple[Panel | None, Panel | Non
     rows = rows[~np.isnan(column.values[rows])]
     x, y = column.values[rows].tolist(), data.target.values[rows].astype(float).tolist()
     line = Panel(column.name, x, y, len(sample_rows(len(data))) < len(data), effects.curve(column, grid, -1))
-    if not fitted.is_linear:
+    if not fitted.family.least_squares:
         return line, None
     return line, Panel(column.name, curve=effects.curve(column, grid, -1, fitted.scale or 1e-300))

@@ -4,14 +4,16 @@ from dataclasses import dataclass
 
 from regreport.arrays import Floats
 from regreport.design.plan import Plan
+from regreport.families import under
 from regreport.inference.classification import classification
-from regreport.inference.fitted import FinalFit, fit
-from regreport.inference.model import chosen_design, ordinary_model, penalised_model
+from regreport.inference.fitted import FinalFit
+from regreport.inference.fitting import fit
+from regreport.inference.model import ordinary_model, penalised_model
 from regreport.parallel import in_background
 from regreport.report.classification import Classification
 from regreport.report.model import Model
 from regreport.validation.compare import Comparison
-from regreport.validation.errors import held_out_probabilities
+from regreport.validation.predictions import held_out_predictions
 
 
 @dataclass(frozen=True)
@@ -27,22 +29,20 @@ class Shown:
 def show(plan: Plan, compared: Comparison) -> Shown:
     cv, whole, fits = compared.cv, compared.cv.whole, compared.fits
     name, ordinary = compared.shown, fits[compared.explained]
-    log, design = ordinary.link == "log", chosen_design(whole, ordinary)
+    log, design, data = ordinary.log_target, ordinary.chosen_design, under(plan.data, ordinary.family.name)
     refit_all_in = "all_in" in fits and design != plan.plain
-    everything = in_background(
-        lambda: fit(plan.data, plan.plain, log), refit_all_in and whole.table.units.blocked
-    )
-    fitted = fit(plan.data, design, log)
+    everything = in_background(lambda: fit(data, plan.plain, log), refit_all_in and whole.table.units.blocked)
+    fitted = fit(data, design, log)
     all_in = everything() if refit_all_in else fitted if "all_in" in fits else None
 
     model = explained = ordinary_model(
         compared.explained, ordinary, fitted, whole, all_in.scale if all_in else None
     )
     if name != compared.explained:
-        model = penalised_model(name, fits[name], whole, compared.candidates[name])
-    if fitted.is_linear:
+        model = penalised_model(name, fits[name], cv, compared.candidates[name])
+    if not fitted.family.classes:
         return Shown(model, explained, fitted, all_in)
-    held_out = held_out_probabilities(cv, ordinary)
-    own = held_out if model is explained else held_out_probabilities(cv, fits[name])
+    held_out = held_out_predictions(cv, [ordinary] * cv.folds.count)
+    own = held_out if model is explained else held_out_predictions(cv, [fits[name]] * cv.folds.count)
     decisions = classification(cv, own, compared.candidates[name].cv, model.equation, "lda" in fits)
     return Shown(model, explained, fitted, all_in, held_out, decisions)

@@ -5,11 +5,23 @@ from dataclasses import replace
 import numpy as np
 
 from regreport.arrays import Bools
+from regreport.design.matrix import Design
+from regreport.inference.fitted import FinalFit
 from regreport.report.model import TermTest
 from regreport.sampling.samples import Samples
 from regreport.search.rules import Moves
 from regreport.search.searcher import Searcher
 from regreport.search.summary import measure_models
+
+
+def wald_tests(fitted: FinalFit, offered: Design) -> dict[str, TermTest]:
+    """For sampling weights, under which a likelihood ratio has no known distribution."""
+    design, tests = fitted.design, dict.fromkeys(offered.names, TermTest(0, None, None))
+    for term, name in enumerate(design.names):
+        together = np.isin(design.owner, [term, *np.flatnonzero(design.needs[:, term])])
+        which = np.flatnonzero(np.tile(together, len(fitted.coefficients)))
+        tests[name] = TermTest(len(which), *fitted.estimate.wald(which))
+    return tests
 
 
 def term_tests(whole: Samples, inside: Bools) -> dict[str, TermTest]:
@@ -35,6 +47,6 @@ def term_tests(whole: Samples, inside: Bools) -> dict[str, TermTest]:
 
 def _statistics(moves: Moves) -> np.ndarray:
     change = np.maximum(moves.after - moves.before, 0)
-    if not moves.least_squares:
+    if not moves.estimates_dispersion:
         return change
     return change / np.maximum(moves.df, 1) / (moves.before / np.maximum(moves.rows - moves.rank, 1))

@@ -57,9 +57,9 @@ def pls(cv: CrossValidation) -> FoldFits:
 def _on_components(
     cv: CrossValidation, find: Callable[[Floats, Floats, int], Floats], limit: int
 ) -> FoldFits:
-    samples, finals, outputs = cv.samples, cv.finals, cv.outputs
+    samples, outer, outputs = cv.samples, cv.outer_samples, cv.outputs
     most = int(max(1, min(limit, samples.width - 1, samples.loss.rows.min() - 2)))
-    steps = MAX_COUNTS if samples.table.responses else MAX_COUNTS_FOR_CLASSES
+    steps = MAX_COUNTS if samples.table.family.least_squares else MAX_COUNTS_FOR_CLASSES
     spaced = np.linspace(1, most**0.5, steps) ** 2 if most > steps else np.arange(1.0, most + 1)
     counts = np.unique(spaced.round())
     directions = find(*cv.standard_moments, most)
@@ -77,11 +77,11 @@ def _on_components(
             yield times(basis, beta)
 
     found = trace(cv, samples, cv.tests, path())
-    which: Ints = np.arange(len(finals))
+    which: Ints = np.arange(len(outer))
     masks = leading(counts[found.chosen])
     beta = loss.estimate(which, masks)
-    if finals.approximate:
-        beta = finals.exact.transformed(basis[which]).estimate(which, masks, beta)
+    if outer.approximate:
+        beta = outer.exact.transformed(basis[which]).estimate(which, masks, beta)
     working = times(basis[which], beta).reshape(len(which), outputs, -1)
 
     tuning = found.record("components", counts)
@@ -95,4 +95,4 @@ def _on_components(
         explained=explained[np.array(tuning.values, dtype=int) - 1].tolist(),
         loadings={samples.table.design.keys[1 + row]: listed[row].tolist() for row in strongest},
     )
-    return replace(cv.fit(working, finals.space.offered, "shrinkage"), tuning=tuning)
+    return replace(cv.fit(working, outer.space.offered, "shrinkage"), tuning=tuning)

@@ -1,22 +1,25 @@
 """What a candidate is given, and what it returns."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
 from regreport.arrays import Bools, Floats
+from regreport.design.absorb import matrix_of
+from regreport.design.matrix import Design
 from regreport.design.row_sample import sample_rows
+from regreport.families.family import Family
 from regreport.models.standardise import standardiser
+from regreport.parallel import cached_property
 from regreport.report.comparison import Descent, Tuning
 from regreport.report.model import Link
 from regreport.sampling.folds import Folds
 from regreport.sampling.samples import Samples
 from regreport.search.searcher import FIRST_SAMPLE, Searcher
-from regreport.solvers.likelihood import Loss
+from regreport.solvers.likelihood import Loss, best_extra
 
-SMEARING_ROWS = 20_000
+RESIDUAL_ROWS = 20_000
 Kind = Literal["baseline", "plain", "curved", "shrinkage"]
 
 
@@ -24,15 +27,26 @@ Kind = Literal["baseline", "plain", "curved", "shrinkage"]
 class FoldFits:
     """A candidate fitted on the whole table and on each outer training set."""
 
-    weights: Floats  # (finals, outputs, leading design columns), in the link's own units
+    design: Design  # every column that any of these fits uses
+    coefficients: Floats  # (outer, outputs, leading design columns), in the link's own units
+    family: Family
     link: Link
-    smearing: Floats  # (finals,)
-    inside: Bools  # the whole table's terms
+    smearing: Floats  # (outer,)
+    extra: Floats  # (outer, extras)
+    selected: Bools  # the whole table's, among the design's leading terms
     kind: Kind
     tuning: Tuning | None = None
     descent: Descent | None = None
     degree: int = 1
-    limits: Floats | None = None  # (finals, 2): what predictions are held between, in the target's units
+    limits: Floats | None = None  # (outer, 2): what predictions are held between, in the target's units
+
+    @property
+    def log_target(self) -> bool:
+        return self.link != self.family.link and self.family.least_squares
+
+    @property
+    def chosen_design(self) -> Design:
+        return self.design.with_terms(np.pad(self.selected, (0, len(self.design.terms) - len(self.selected))))
 
 
 @dataclass(frozen=True)
@@ -42,18 +56,18 @@ class CrossValidation:
     folds: Folds
 
     @cached_property
-    def finals(self) -> Samples:
-        return self.samples.only(slice(self.folds.finals))
+    def outer_samples(self) -> Samples:
+        return self.samples.only(slice(self.folds.outer))
 
     @cached_property
     def whole(self) -> Samples:
-        return self.finals.only(FIRST_SAMPLE)
+        return self.outer_samples.only(FIRST_SAMPLE)
 
     @cached_property
     def whole_searcher(self) -> Searcher:
         """Its sample 0 is the whole table, searched on the exact loss."""
-        if not self.finals.approximate:
-            return self.finals.searcher
+        if not self.outer_samples.approximate:
+            return self.outer_samples.searcher
         whole = self.whole
         return Searcher(whole.exact, whole.gram, whole.space, whole.settings)
 
@@ -77,20 +91,34 @@ class CrossValidation:
     def outputs(self) -> int:
         return self.samples.table.outputs
 
-    def fit(self, working: Floats, inside: Bools, kind: Kind, response: int = 0) -> FoldFits:
-        """From coefficients for the standardised response."""
-        table, ones = self.samples.table, np.ones(len(working))
-        if not table.responses:
-            return FoldFits(working, "softmax", ones, inside, kind)
-        weights = table.responses[response].unscale(working)
-        if not table.responses[response].log:
-            return FoldFits(weights, "identity", ones, inside, kind)
-        # Duan's smearing, from training rows only, turns exp(fit) from a median into a mean.
-        rows = sample_rows(len(table.data), SMEARING_ROWS)
-        matrix = table.design.matrix(table.data.columns, rows, len(rows))[:, : weights.shape[2]]
-        training = self.finals.weights[:, table.units.of_row[rows]]
-        ratios = np.exp((np.log(table.data.target.values[rows]) - weights[:, 0] @ matrix.T) * training)
-        return FoldFits(weights, "log", (ratios * training).sum(axis=1) / training.sum(axis=1), inside, kind)
+    def fit(
+        self, working: Floats, selected: Bools, kind: Kind, response: int = 0, design: Design | None = None
+    ) -> FoldFits:
+        """From (outer, outputs, width) working coefficients, of the table's columns or of an own `design`."""
+        table, family = self.samples.table, self.samples.table.family
+        own, design = table.responses[response], design or table.design
+        smearing, extra = np.ones(len(working)), np.tile(table.working.extra, (len(working), 1))
+        if own.log or extra.size:  # both come from each sample's own training rows
+            rows = sample_rows(len(table.data), RESIDUAL_ROWS)
+            some = table.data.take(rows)
+            matrix = table.working.matrix(some) if design is table.design else matrix_of(design, some)
+            linear, observed = (
+                working @ matrix[:, : working.shape[2]].T,
+                table.working.observed(some, response),
+            )
+            training = table.row_weights(self.outer_samples.weights)[:, rows]
+            extra = best_extra(family, linear, observed, training, extra)
+            if own.log:
+                smearing = smearing_factor(
+                    own.scale * (observed.values - observed.offset - linear[:, 0]), training
+                )
+        link = "log" if own.log else family.link
+        return FoldFits(design, own.unscale(working), family, link, smearing, extra, selected, kind)
+
+
+def smearing_factor(residuals: Floats, weights: Floats) -> Floats:
+    """Duan's, which turns exp(fit) from a median into a mean. Both arguments are (samples, rows)."""
+    return (np.exp(residuals * (weights > 0)) * weights).sum(axis=1) / weights.sum(axis=1)
 
 
 def per_output(basis: Floats, mixing: Floats) -> Floats:

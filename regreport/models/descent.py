@@ -20,10 +20,10 @@ BLOWN_UP = 1e6
 
 def gradient_descent(cv: CrossValidation) -> FoldFits:
     """A rate that diverges gives the intercept-only fit, and `descent` says so."""
-    finals, settings = cv.finals, cv.finals.settings
-    if not finals.table.responses:
+    outer, settings = cv.outer_samples, cv.outer_samples.settings
+    if not outer.table.family.least_squares:
         raise CannotRun("numeric_target_only")
-    covariance, cross = (part[: len(finals)] for part in cv.standard_moments)
+    covariance, cross = (part[: len(outer)] for part in cv.standard_moments)
     cross, (count, width) = cross[:, :, 0], cross.shape[:2]
     # In expectation, both ways of disturbing a standardised input add a constant to its variance.
     penalty = (1 + settings.noise**2) / (1 - settings.dropout) - 1
@@ -33,8 +33,8 @@ def gradient_descent(cv: CrossValidation) -> FoldFits:
     shown = set(np.geomspace(1, steps, 60).round().astype(int).tolist())
     rng = np.random.default_rng(settings.seed)
 
-    means = finals.moments[:, 0, finals.width] / finals.moments[:, 0, 0]
-    variance = finals.moments[0, finals.width, finals.width] / finals.moments[0, 0, 0] - means[0] ** 2
+    means = outer.moments[:, 0, outer.width] / outer.moments[:, 0, 0]
+    variance = outer.moments[0, outer.width, outer.width] / outer.moments[0, 0, 0] - means[0] ** 2
     beta = answer = np.zeros((count, width))
     curve = {0: variance}
     for step in range(1, steps + 1):
@@ -55,17 +55,17 @@ def gradient_descent(cv: CrossValidation) -> FoldFits:
     record = Descent(rate, diverged, list(curve), list(curve.values()), distance, penalty)
     standard = np.column_stack([means, np.zeros_like(answer) if diverged else answer])
     working = times(cv.basis[:count], standard)[:, None]
-    return replace(cv.fit(working, finals.space.offered & (not diverged), "shrinkage"), descent=record)
+    return replace(cv.fit(working, outer.space.offered & (not diverged), "shrinkage"), descent=record)
 
 
 def _noisy_gradient(cv: CrossValidation, beta: Floats, means: Floats, rng: np.random.Generator) -> Floats:
-    finals, table = cv.finals, cv.finals.table
-    settings, count = finals.settings, len(table.data)
+    outer, table = cv.outer_samples, cv.outer_samples.table
+    settings, count = outer.settings, len(table.data)
     rows = np.arange(count) if count <= 2 * BATCH else rng.integers(count, size=BATCH)
-    inputs = table.matrix[rows, : finals.width] @ cv.basis[: len(beta), :, 1:]
+    inputs = table.matrix[rows, : outer.width] @ cv.basis[: len(beta), :, 1:]
     shape = inputs.shape[1:]
     inputs += settings.noise * rng.standard_normal(shape)
     inputs *= (rng.random(shape) >= settings.dropout) / (1 - settings.dropout)
-    weights = finals.weights[:, table.units.of_row[rows]]
-    errors = (times(inputs, beta) + means[:, None] - table.targets(rows)[0]) * weights
+    weights = table.row_weights(outer.weights)[:, rows]
+    errors = (times(inputs, beta) + means[:, None] - table.targets[0, rows]) * weights
     return (errors[:, None] @ inputs)[:, 0] / np.maximum(weights.sum(axis=1, keepdims=True), 1)

@@ -10,12 +10,12 @@ NO_SPREAD = 1e-8  # within-class variance of a standardised column
 
 
 def class_geometry(cv: CrossValidation) -> tuple[Floats, Floats, Floats]:
-    """Class shares (finals, classes), class means (finals, columns, classes), and a whitening matrix
+    """Class shares (outer, classes), class means (outer, columns, classes), and a whitening matrix
     for the pooled within-class covariance, all on standardised columns."""
-    finals = cv.finals
-    covariance, cross = (part[: len(finals)] for part in cv.standard_moments)
-    rows = finals.moments[:, :1, 0]
-    shares = finals.moments[:, 0, finals.width :] / rows
+    outer = cv.outer_samples
+    covariance, cross = (part[: len(outer)] for part in cv.standard_moments)
+    rows = outer.moments[:, :1, 0]
+    shares = outer.moments[:, 0, outer.width :] / rows
     shares = np.maximum(np.concatenate([1 - shares.sum(axis=1, keepdims=True), shares], axis=1), 1e-6)
     cross = np.concatenate([-cross.sum(axis=2, keepdims=True), cross], axis=2)
     means = cross / shares[:, None]
@@ -24,12 +24,12 @@ def class_geometry(cv: CrossValidation) -> tuple[Floats, Floats, Floats]:
 
 
 def lda(cv: CrossValidation) -> FoldFits:
-    cv.finals.searcher.require_full_model()
+    cv.outer_samples.searcher.require_full_model()
     shares, means, root = class_geometry(cv)
     whitened = root @ means
     intercepts = np.log(shares) - (whitened**2).sum(axis=1) / 2
     scores = cv.basis[: len(shares)] @ np.concatenate([intercepts[:, None], flip(root) @ whitened], axis=1)
-    return cv.fit(flip(scores[:, :, 1:] - scores[:, :, :1]), cv.finals.space.offered, "shrinkage")
+    return cv.fit(flip(scores[:, :, 1:] - scores[:, :, :1]), cv.outer_samples.space.offered, "shrinkage")
 
 
 def discriminant_axes(cv: CrossValidation) -> Floats:

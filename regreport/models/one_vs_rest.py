@@ -4,15 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 
+from regreport.families.family import Observed
+from regreport.families.softmax import Logistic
 from regreport.models.cross_validation import CrossValidation, FoldFits
 
 
 def one_vs_rest(cv: CrossValidation) -> FoldFits:
-    finals = cv.finals
-    finals.searcher.require_full_model()
-    loss = finals.table.likelihood(finals.weights, curved=False)
-    which, everything = np.arange(len(finals)), np.ones((len(finals), finals.width), dtype=bool)
-    outcomes = [1 - loss.outcomes.sum(axis=0), *loss.outcomes]
-    weights = [replace(loss, outcomes=outcome[None]).estimate(which, everything) for outcome in outcomes]
-    fit = cv.fit(np.stack(weights, axis=1), finals.space.offered, "shrinkage")
+    outer = cv.outer_samples
+    outer.searcher.require_full_model()
+    loss = outer.table.likelihood(outer.weights, curved=False)
+    which, everything = np.arange(len(outer)), np.ones((len(outer), outer.width), dtype=bool)
+    outcomes = [1 - loss.observed.values.sum(axis=0), *loss.observed.values]
+    each = [replace(loss, family=Logistic(2), observed=Observed(outcome[None])) for outcome in outcomes]
+    coefficients = np.stack([own.estimate(which, everything) for own in each], axis=1)
+    fit = cv.fit(coefficients, outer.space.offered, "shrinkage")
     return replace(fit, link="one_vs_rest")

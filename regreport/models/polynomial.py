@@ -35,15 +35,17 @@ def polynomial(cv: CrossValidation, response: int = 0) -> FoldFits:
     path = (samples.coefficients(inside, exact=False).reshape(count, -1) for inside in models)
     found = trace(cv, samples, tests, path, WORTH_A_DEGREE)
 
-    finals = samples.only(slice(cv.folds.finals))
-    inside = models[found.chosen, np.arange(len(finals))]
-    fit = cv.fit(finals.coefficients(inside), inside[0], "curved", response)
-    limits = prediction_limits(finals, np.asarray(inside[:, powers > 1].any(axis=1)))
+    outer = samples.only(slice(cv.folds.outer))
+    inside = models[found.chosen, np.arange(len(outer))]
+    fit = cv.fit(outer.coefficients(inside), inside[0], "curved", response)
+    limits = prediction_limits(outer, np.asarray(inside[:, powers > 1].any(axis=1)))
     fit = replace(fit, degree=int(degrees[found.chosen[0]]), limits=limits)
-    if response:
+    if fit.log_target:
         return fit  # its tuning errors are on the log scale, where they would mislead
     tuning = found.record("degree", degrees.astype(float))
-    if samples.loss.least_squares and samples.width <= min(MAX_UNSEARCHED, samples.loss.rows.min() - 1):
+    if samples.table.family.least_squares and samples.width <= min(
+        MAX_UNSEARCHED, samples.loss.rows.min() - 1
+    ):
         every = (samples.coefficients(np.tile(powers <= degree, (count, 1)))[:, 0] for degree in degrees)
         blunt = trace(cv, samples, tests, every).record("degree", degrees.astype(float))
         tuning = replace_record(

@@ -20,7 +20,7 @@ PLOTTED_PATHS = 20
 
 def ridge(cv: CrossValidation) -> FoldFits:
     rows, outputs = cv.samples.loss.rows, cv.outputs
-    top = 300.0 if cv.samples.table.responses else 10.0
+    top = 300.0 if cv.samples.table.family.least_squares else 10.0 * max(1.0, 4 * _curvature(cv))
     values = np.geomspace(top, min(1e-4, 0.1 / rows[0]), _count(cv))
     return _shrink(cv, Ridge, np.tile(values, (len(rows), 1)), _symmetric(outputs), _penalised(cv))
 
@@ -52,7 +52,7 @@ def _shrink(
     mixing: Floats,
     penalised: Floats,
 ) -> FoldFits:
-    samples, finals = cv.samples, cv.finals
+    samples, outer = cv.samples, cv.outer_samples
     basis = per_output(cv.basis, mixing)
     loss = (
         cv.standard_loss if np.array_equal(mixing, np.eye(len(mixing))) else samples.loss.transformed(basis)
@@ -61,20 +61,20 @@ def _shrink(
 
     def working() -> Iterator[Floats]:
         for beta in shrinkage_path(loss, penalty, values, penalised):
-            standard.append(beta[: len(finals)])
+            standard.append(beta[: len(outer)])
             yield times(basis, beta)
 
     found = trace(cv, samples, cv.tests, working())
-    which: Ints = np.arange(len(finals))
+    which: Ints = np.arange(len(outer))
     beta = np.array(standard)[found.chosen, which]
-    if finals.approximate:
-        strength = (finals.loss.rows * values[which, found.chosen])[:, None] * penalised
-        beta = finals.exact.transformed(basis[which]).minimise(which, penalty(strength), beta).beta
+    if outer.approximate:
+        strength = (outer.loss.rows * values[which, found.chosen])[:, None] * penalised
+        beta = outer.exact.transformed(basis[which]).minimise(which, penalty(strength), beta).beta
 
     used = beta[0].reshape(cv.outputs, -1).any(axis=0)
-    inside = np.bincount(finals.space.owner[1:], used[1:], finals.space.terms) > 0
+    inside = np.bincount(outer.space.owner[1:], used[1:], outer.space.terms) > 0
     fit = cv.fit(times(basis[which], beta).reshape(len(which), cv.outputs, -1), inside, "shrinkage")
-    scale = samples.table.responses[0].scale if samples.table.responses else 1.0
+    scale = samples.table.responses[0].scale
     paths = _largest_paths(cv, mixing @ np.array(standard)[:, 0].reshape(len(standard), cv.outputs, -1))
     return replace(fit, tuning=replace_record(found.record("penalty", values[0] * scale), paths=paths))
 
@@ -90,8 +90,15 @@ def _largest_paths(cv: CrossValidation, path: Floats) -> dict[str, list[float | 
     return {names[index]: slopes[:, index].tolist() for index in largest}
 
 
+def _curvature(cv: CrossValidation) -> float:
+    """Of the average row's likelihood under the intercept alone. Large counts outweigh a small penalty."""
+    table = cv.samples.table
+    zero = np.zeros((1, *table.observed.values.shape))
+    return float(table.family.derivatives(zero, table.observed, table.working.extra[None]).curvature.mean())
+
+
 def _count(cv: CrossValidation) -> int:
-    return VALUES if cv.samples.table.responses else VALUES_FOR_CLASSES
+    return VALUES if cv.samples.table.family.least_squares else VALUES_FOR_CLASSES
 
 
 def _penalised(cv: CrossValidation) -> Floats:

@@ -19,8 +19,8 @@ COSTLY_PATH = 5e5  # samples * parameters ** 2, past which a path stops once its
 class Trace:
     """Fits along a tuning path, from the simplest on."""
 
-    fits: Floats  # (values, finals, parameters), working coefficients
-    chosen: Ints  # (finals,)
+    fits: Floats  # (values, outer, parameters), working coefficients
+    chosen: Ints  # (outer,)
     training: Floats  # (values,) errors of the whole table
     held_out: Floats
     held_out_se: Floats
@@ -39,10 +39,10 @@ def trace(
 ) -> Trace:
     """`path` yields (samples, parameters) for each value. The simplest within `margin` of the best wins."""
     folds, fold_rows = cv.folds, tests.loss.rows
-    costly = len(samples) * samples.loss.parameters**2 > COSTLY_PATH or not samples.loss.least_squares
+    costly = len(samples) * samples.loss.parameters**2 > COSTLY_PATH or not samples.table.family.least_squares
     fits, totals = [], []
     for beta in path:
-        fits.append(beta[: folds.finals])
+        fits.append(beta[: folds.outer])
         totals.append(np.maximum(tests.loss.deviance(folds.trial_folds, beta[folds.trial_samples]), 0))
         errors = folds.pooled(np.array(totals), fold_rows)
         turned = (errors.argmin(axis=0) < len(fits) - PATIENCE) & (errors[-1] > 1.02 * errors.min(axis=0))
@@ -54,10 +54,7 @@ def trace(
     training = samples.loss.deviance(np.zeros(len(fits), dtype=np.int64), stack[:, 0]) / samples.loss.rows[0]
     by_fold = (np.array(totals) / fold_rows[folds.trial_folds])[:, folds.tunes[0]]
     held_out, spread = errors[:, 0], by_fold.std(axis=1) / np.sqrt(max(folds.count - 1, 1))
-    if not samples.table.responses:
-        return Trace(stack, chosen, training / 2, held_out / 2, spread / 2)
-    scale = samples.table.responses[samples.response].scale
-    rmse = np.sqrt(np.maximum(held_out, 1e-30))
-    return Trace(
-        stack, chosen, scale * np.sqrt(np.maximum(training, 0)), scale * rmse, scale * spread / (2 * rmse)
-    )
+    family, response = samples.table.family, samples.table.responses[samples.response]
+    error = family.tuning_error(held_out, response)
+    doubt = spread * family.tuning_slope(held_out, response)
+    return Trace(stack, chosen, family.tuning_error(training, response), error, doubt)

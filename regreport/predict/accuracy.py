@@ -8,11 +8,11 @@ import numpy as np
 
 from regreport.arrays import Floats
 from regreport.changes import thresholds
+from regreport.families import family_of
 from regreport.inference.equation import Prediction
 from regreport.report.expected_error import Promise, promise
 from regreport.report.plots import Number
 from regreport.report.results import Results
-from regreport.validation.scores import score
 
 
 @dataclass(frozen=True)
@@ -24,18 +24,22 @@ class Accuracy:
     coverage: Number  # the share of targets inside their prediction intervals
 
 
-def accuracy(report: Results, target: Floats, prediction: Prediction) -> Accuracy | None:
+def accuracy(
+    report: Results, target: Floats, prediction: Prediction, sizes: Floats | None = None
+) -> Accuracy | None:
     """`target` is NaN, or the code -1, where it is blank or a class that the model never saw."""
     coverage = None
     known = np.isfinite(target) if prediction.probabilities is None else target >= 0
     if not known.any():
         return None
-    if prediction.probabilities is not None:
-        errors = score(target[known], prediction.probabilities[known])
-    else:
-        mean, lower, upper = (np.asarray(values)[known] for values in prediction[:3])
-        errors = score(target[known], mean)
-        coverage = float(np.mean((lower <= target[known]) & (target[known] <= upper)))
+    family, predicted = family_of(report.data), prediction.probabilities
+    if predicted is None:
+        predicted, lower, upper = (np.asarray(values) for values in prediction[:3])
+        coverage = float(np.mean(((lower <= target) & (target <= upper))[known]))
+    sums = family.error_sums(target[known], predicted[known], None if sizes is None else sizes[known], None)[
+        1
+    ]
+    errors = family.errors(sums, known.sum(), float(target[known].var()))
     rows, promised = int(known.sum()), promise(report)
     error, expected = errors[promised.measure] or 0.0, promised.errors[promised.measure] or 0.0
     # The promise is itself an estimate. The new rows' noise is scaled from it, and not measured on them,

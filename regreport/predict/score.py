@@ -43,7 +43,7 @@ def predict(report: Results, source: pd.DataFrame | str | os.PathLike[str], **re
     settings = replace(report.settings, **(FILE_OPTIONS | reading))
     rows = read_new_rows(source, report.data, settings, needed_columns(equation))
     count = len(rows.frame)
-    prediction = apply(equation, rows.columns, count)
+    prediction = apply(equation, report.data, rows.columns, count)
     flags = [flag for flag in _flags(report, rows, prediction) if flag.rows.any()]
     notes = _joined(flags, count)
 

@@ -17,7 +17,7 @@ class Promise:
 
 
 def promise(report: Results) -> Promise:
-    measure = "rmse" if report.data.family == "linear" else "log_loss"
+    measure = report.traits.metric
     rounding = ROUNDING * (report.validation.baseline.get(measure) or 1.0)
     if report.model.name == report.recommended:
         return Promise(measure, report.validation.headline, report.validation.headline_se, rounding)

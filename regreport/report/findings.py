@@ -21,7 +21,9 @@ class Finding(Struct, frozen=True):
     more_columns_than_rows: `parameters` and `rows`.
     perfect_fit: the model's terms.
     unstable: the model's terms that under half of the resamples select.
-    below_zero: the `share` of rows whose prediction interval starts below zero, where the target never is.
+    not_converged: the model's terms.
+    possible_exposure: the column to which a count is nearly proportional.
+    below_zero (format 1): the `share` of rows whose interval starts below zero, where the target never is.
     """
 
     kind: Literal[
@@ -33,6 +35,8 @@ class Finding(Struct, frozen=True):
         "perfect_fit",
         "unstable",
         "below_zero",
+        "not_converged",
+        "possible_exposure",
     ]
     columns: list[str] = []
     values: dict[str, Number] = {}

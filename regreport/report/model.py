@@ -7,8 +7,10 @@ from msgspec import Struct
 from regreport.report.effects import Effect
 from regreport.report.factor import Factor
 from regreport.report.plots import Number, Panel
+from regreport.settings import FamilyName
 
-Link = Literal["identity", "log", "softmax", "one_vs_rest"]
+Method = Literal["least_squares", "maximum_likelihood", "firth", "steadied", "penalised"]
+Link = Literal["identity", "log", "logit", "softmax", "one_vs_rest", "cumulative"]
 
 
 class Equation(Struct, frozen=True):
@@ -23,23 +25,31 @@ class Equation(Struct, frozen=True):
     covariance_root: list[list[float]] = []  # C, with C @ C.T the covariance of the weights, if known
     smearing: float = 1.0  # turns exp(linear predictor) into a mean
     limits: tuple[float, float] | None = None  # a curved model's predictions are held between these
+    family: FamilyName | None = None  # where it is not the table's
+    extra: list[float] = []  # the family's parameters beside the weights: the log of theta, or cut points
+    levels: dict[str, list[float]] = {}  # each absorbed column's effects, in the order of its spec's levels
+    level_rows: dict[str, list[float]] = {}  # and the information behind each, in rows
 
 
 class Coefficient(Struct, frozen=True):
     label: str  # the key, without the class and without quoting
-    term: str | None  # None for the intercept
+    term: str | None  # None for the intercept, and for an ordinal model's cut points
     estimate: Number
     std_error: Number = None
     p_value: Number = None
     ci_low: Number = None
     ci_high: Number = None
     robust_std_error: Number = None
+    cluster_std_error: Number = None
     standardized: Number = None  # per deviation of the column; for a numeric target, in its deviations
     standardized_low: Number = None  # a curved column is standardised about its mean, so these are not
     standardized_high: Number = None  # always a rescaling of ci_low and ci_high
     odds_ratio: Number = None
     odds_low: Number = None
     odds_high: Number = None
+    ratio: Number = None  # of rates or of means, under a log link
+    ratio_low: Number = None
+    ratio_high: Number = None
     outcome: str | None = None  # the class, in a multinomial model
 
 
@@ -55,10 +65,12 @@ class Model(Struct, frozen=True):
     name: str
     terms: list[str]
     # "penalised" covers ridge, lasso, component models, LDA and gradient descent: no p-values.
-    method: Literal["least_squares", "maximum_likelihood", "firth", "penalised"]
+    # "steadied" is maximum likelihood with a weak prior, where it diverges and Firth's method does not apply.
+    method: Method
     coefficients: dict[str, Coefficient]
     # Numeric: r2, adj_r2, mae, mse, rmse, sigma, f_statistic, f_p_value, cp, df_model, df_resid.
-    # Classes: mcfadden_r2, auc, deviance, lr_statistic, lr_p_value. Both: log_likelihood, aic, bic.
+    # Likelihoods: mcfadden_r2, deviance, lr_statistic, lr_p_value, and auc or the numeric errors; theta or
+    # dispersion where the family has one. All: log_likelihood, aic, bic.
     # With a log target they are on the log scale.
     fit: dict[str, Number]
     equation: Equation

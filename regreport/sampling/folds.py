@@ -23,15 +23,15 @@ class Folds:
     testing: Floats  # (folds, units); outer fold i, first in this list, is held out of sample i + 1
     trial_samples: Ints
     trial_folds: Ints
-    tunes: Bools  # (finals, trials)
+    tunes: Bools  # (outer, trials)
 
     @property
-    def finals(self) -> int:
+    def outer(self) -> int:
         """The samples on which candidates are fitted."""
         return 1 + self.count * self.repeats
 
     def pooled(self, trial_totals: Floats, fold_rows: Floats) -> Floats:
-        """(..., trials) summed losses to (..., finals) mean losses."""
+        """(..., trials) summed losses to (..., outer) mean losses."""
         return trial_totals @ self.tunes.T / (self.tunes @ fold_rows[self.trial_folds])
 
 
@@ -42,17 +42,17 @@ def make_folds(units: Units, count: int, repeats: int, rng: np.random.Generator)
     if count == len(units) or units.blocked:
         repeats = 1
     testing = np.vstack([_deal(units, count, rng) == np.arange(count)[:, None] for _ in range(repeats)])
-    outer = len(testing)
+    tested = len(testing)
     training, trials = (
         [np.ones(len(units), dtype=bool), *~testing],
-        [(fold + 1, fold, 0) for fold in range(outer)],
+        [(fold + 1, fold, 0) for fold in range(tested)],
     )
-    for first in range(0, outer, count):  # leaving out two folds serves the tuning of both
+    for first in range(0, tested, count):  # leaving out two folds serves the tuning of both
         for a, b in combinations(range(first, first + count), 2):
             trials += [(len(training), a, b + 1), (len(training), b, a + 1)]
             training.append(~(testing[a] | testing[b]))
     samples, folds, tuned = np.array(trials).T
-    tunes = tuned == np.arange(outer + 1)[:, None]
+    tunes = tuned == np.arange(tested + 1)[:, None]
     return Folds(
         count, repeats, np.array(training, dtype=float), testing.astype(float), samples, folds, tunes
     )

@@ -1,11 +1,11 @@
 """A batch of resamples, with the losses and the searcher that candidates fit on."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from regreport.arrays import Bools, Floats, Ints
+from regreport.parallel import cached_property
 from regreport.sampling.resampler import Resampler
 from regreport.search.searcher import Searcher
 from regreport.search.space import Space
@@ -23,6 +23,7 @@ class Samples:
     whole_table_first: bool = True
     curved: bool = False
     response: int = 0
+    known_moments: Floats | None = None  # where these samples are some of others
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -32,18 +33,17 @@ class Samples:
         return self.table.design.width if self.curved else self.table.plain_width
 
     def only(self, which: Ints | slice) -> "Samples":
-        return self._like(replace(self, weights=self.weights[which]), which)
+        return replace(self, weights=self.weights[which], known_moments=self.moments[which])
 
     def of_response(self, response: int) -> "Samples":
-        return self._like(replace(self, response=response), slice(None))
+        return replace(self, response=response, known_moments=self.moments)
 
-    def _like(self, other: "Samples", which: Ints | slice) -> "Samples":
-        vars(other)["moments"] = self.moments[which]
-        return other
+    def reweighted(self, weights: Floats) -> "Samples":
+        return replace(self, weights=weights, known_moments=None)
 
     @cached_property
     def with_curves(self) -> "Samples":
-        return replace(self, curved=True)
+        return replace(self, curved=True, known_moments=None)
 
     @cached_property
     def space(self) -> Space:
@@ -54,6 +54,8 @@ class Samples:
 
     @cached_property
     def moments(self) -> Floats:
+        if self.known_moments is not None:
+            return self.known_moments
         return self.table.moments(self.weights, self.curved)
 
     @cached_property
@@ -63,7 +65,11 @@ class Samples:
     @cached_property
     def loss(self) -> Loss:
         """What searches and tuning use."""
-        return self.gram if self.table.responses else self.table.search_loss(self.weights, self.curved)
+        return (
+            self.gram
+            if self.table.family.least_squares
+            else self.table.search_loss(self.weights, self.curved)
+        )
 
     @cached_property
     def exact(self) -> Loss:
@@ -72,7 +78,7 @@ class Samples:
 
     @property
     def approximate(self) -> bool:
-        return self.table.units.blocked and not self.table.responses
+        return self.table.units.blocked and not self.table.family.least_squares
 
     @cached_property
     def searcher(self) -> Searcher:
@@ -94,3 +100,8 @@ class Samples:
     @cached_property
     def _known(self) -> dict[bool, dict[tuple[int, bytes], Floats]]:
         return {True: {}, False: {}}
+
+
+def samples_of(table: Resampler, weights: Floats, settings: Settings, keep: Bools) -> Samples:
+    design = table.design
+    return Samples(table, weights, settings, Space(design.owner, design.needs, keep, np.ones_like(keep)))

@@ -23,12 +23,16 @@ Scheme = Literal["random", "stratified", "group", "time"]
 class Units:
     scheme: Scheme
     of_row: NDArray[np.integer]  # each row's unit; in time order for the time scheme
-    sizes: Floats  # rows in each unit
+    sizes: Floats  # each unit's rows, or the sum of their weights
     strata: Ints  # each unit's class, where units are single rows of a classification
     blocked: bool  # each unit's cross-products are summed once, and resamples never see a row
 
     def __len__(self) -> int:
         return len(self.sizes)
+
+    def assign(self, batch: Dataset) -> Ints:
+        """The units of a batch's rows."""
+        return self.of_row[batch.start : batch.start + len(batch)].astype(np.int64)
 
     @property
     def single_rows(self) -> bool:
@@ -39,14 +43,15 @@ def make_units(data: Dataset, parameters: int, rng: np.random.Generator) -> Unit
     rows = len(data)
     blocked = rows > MAX_SINGLE_ROWS or (rows >= MIN_BLOCKED_ROWS and rows * parameters**2 > MAX_SINGLE_WORK)
     blocks = int(np.clip(BLOCK_CELLS / parameters**2 // 20 * 20, 20, 200))
-    classes = data.summary.family != "linear"
+    classes = data.target.levels is not None
     scheme: Scheme = "stratified" if classes else "random"
-    if data.times is not None:
+    # An absorbed level can be predicted only from its own other rows, so it is never held out whole.
+    if data.times is not None and data.summary.time not in data.absorbed:
         scheme, of_row = "time", _dense(data.times)
         if blocked:  # rows of one moment stay together
             first = np.concatenate([[0], np.bincount(of_row).cumsum()])
             of_row = _dense(first[of_row] * blocks // rows)
-    elif data.groups is not None:
+    elif data.groups is not None and data.summary.group not in data.absorbed:
         scheme, of_row = "group", _dense(data.groups)
         if blocked:
             of_row = (rng.permutation(of_row.max() + 1) % blocks)[of_row]
@@ -57,7 +62,7 @@ def make_units(data: Dataset, parameters: int, rng: np.random.Generator) -> Unit
             order = order[np.argsort(data.target.values[order], kind="stable")]
         of_row = np.empty(rows, dtype=np.uint8 if blocked else np.int64)
         of_row[order] = np.resize(np.arange(blocks, dtype=np.uint8), rows) if blocked else np.arange(rows)
-    sizes = np.bincount(of_row).astype(float)
+    sizes = np.bincount(of_row, data.weights).astype(float)
     if len(sizes) < (needed := 4 if scheme == "time" else 3):
         raise RegreportError(
             f"Validation needs at least {needed} distinct values in the --{scheme} column, "

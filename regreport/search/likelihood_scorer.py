@@ -1,4 +1,4 @@
-"""What adding or dropping each term does to a logistic or multinomial deviance."""
+"""What adding or dropping each term does to a deviance that is not quadratic."""
 
 import numpy as np
 
@@ -69,7 +69,7 @@ class LikelihoodScorer:
             after=self._estimates(samples),
             df=shape.df * self.loss.outputs,
             rank=shape.rank * self.loss.outputs,
-            least_squares=False,
+            estimates_dispersion=self.loss.estimates_dispersion,
         )
         fitted = np.zeros_like(allowed)
         wanted = allowed if rule is None else allowed & ((samples == 0) & self._thorough)[:, None]

@@ -12,6 +12,7 @@ import numpy as np
 
 from regreport.arrays import Bools, Floats
 from regreport.search.likelihood_scorer import COSTLY_FIT, fit_cost, fit_subsets
+from regreport.search.rules import misfit
 from regreport.search.space import Space
 from regreport.solvers.algebra import times
 from regreport.solvers.likelihood import SATURATED, Likelihood, Loss
@@ -43,7 +44,14 @@ class SubsetTree:
         return best, finished and not self.spare
 
     def _fit(self, loss: Loss, models: Bools, start: Floats | None = None) -> tuple[Floats, Floats]:
-        return fit_subsets(loss, self.space, np.full(len(models), self.sample), models, start)
+        deviance, beta = fit_subsets(loss, self.space, np.full(len(models), self.sample), models, start)
+        return self._misfit(deviance), beta
+
+    def _misfit(self, deviance: Floats) -> Floats:
+        """It rises with the deviance, so the bounds hold for it too."""
+        return misfit(
+            np.maximum(deviance, 1e-300), self.near.rows[self.sample], self.near.estimates_dispersion
+        )
 
     @cached_property
     def _inverse(self) -> Floats:
@@ -80,6 +88,7 @@ class SubsetTree:
             masks = space.parameters(inside, loss.outputs)
             start = _warm(beta[alive], masks, self._inverse)
             beta, deviance, _ = loss.minimise(np.full(len(alive), self.sample), Subset(masks), start)
+            deviance = self._misfit(deviance)
             values = np.where(
                 (space.needed(inside) & ~inside).any(axis=1), np.inf, deviance + inside @ charge
             )

@@ -82,7 +82,9 @@ class QuadraticScorer:
         floor = self._floor[samples, None]
         after = np.maximum(row[:, -1:] + np.where(inside, change, -change), floor)
         rank, rows = self.rank[samples, None], self.loss.rows[samples, None]
-        return Moves(~inside, np.maximum(row[:, -1:], floor), after, df, rank, rows, self.loss.least_squares)
+        return Moves(
+            ~inside, np.maximum(row[:, -1:], floor), after, df, rank, rows, self.loss.estimates_dispersion
+        )
 
     def toggle(self, samples: Ints, terms: Ints) -> None:
         adding = ~self.inside[samples, terms]

@@ -21,22 +21,22 @@ class Moves(NamedTuple):
     df: Floats  # the rank that the term adds, or takes with it
     rank: Floats  # of the model before the move, intercepts included
     rows: Floats
-    least_squares: bool
+    estimates_dispersion: bool
 
     def log_p(self) -> Floats:
         """Of the partial F or likelihood-ratio test. Logs keep overwhelming terms in order."""
         small = np.where(self.adding, self.after, self.before)
         large = np.maximum(np.where(self.adding, self.before, self.after), small)
         half_df = np.maximum(self.df, 1) / 2
-        if not self.least_squares:
+        if not self.estimates_dispersion:
             return log_chi2_tail(large - small, 2 * half_df)
         residual_df = np.maximum(self.rows - self.rank - self.df * self.adding, 1)
         return log_beta(small / large, residual_df / 2, half_df)
 
 
-def misfit(deviance: Floats, rows: Floats, least_squares: bool) -> Floats:
+def misfit(deviance: Floats, rows: Floats, estimates_dispersion: bool) -> Floats:
     """Minus twice the log-likelihood."""
-    return rows * (np.log(2 * np.pi * deviance / rows) + 1) if least_squares else deviance
+    return rows * (np.log(2 * np.pi * deviance / rows) + 1) if estimates_dispersion else deviance
 
 
 def penalty(criterion: str, rows: Floats) -> Floats:
@@ -50,7 +50,9 @@ class ByCriterion:
     drops_first = False
 
     def score(self, moves: Moves) -> Floats:
-        before, after = (misfit(d, moves.rows, moves.least_squares) for d in (moves.before, moves.after))
+        before, after = (
+            misfit(d, moves.rows, moves.estimates_dispersion) for d in (moves.before, moves.after)
+        )
         cost = (penalty(self.criterion, moves.rows) + self.surcharge) * np.where(
             moves.adding, moves.df, -moves.df
         )

@@ -48,6 +48,10 @@ class Searcher:
     def __len__(self) -> int:
         return len(self.loss.rows)
 
+    @property
+    def least_squares(self) -> bool:
+        return self.loss is self.gram
+
     def scorer(self, inside: Bools, space: Space | None = None) -> Scorer:
         if isinstance(self.loss, Likelihood):
             return LikelihoodScorer(self.loss, self.gram, space or self.space, inside, self.whole_table_first)
@@ -103,7 +107,7 @@ class Searcher:
 
     def _exhaustive(self) -> None:
         space, near, starts = self.space, self.quadratic(), self.stepwise_models()
-        names = _criteria(near.least_squares)
+        names = _criteria(self.least_squares)
         scale, offset = _criterion_tables(near, self._full, names)
         owner = np.repeat(space.owner[1:], near.outputs)
         inside, exact = np.empty((len(self), len(names), space.terms), dtype=bool), np.empty(len(names), bool)
@@ -147,7 +151,7 @@ def _criterion_tables(
     scale = np.ones((len(rows), len(names), len(rank)))
     offset = np.zeros_like(scale)
     for index, name in enumerate(names):
-        if not loss.least_squares:
+        if not loss.estimates_dispersion:
             offset[:, index] = penalty(name, rows) * rank
         elif name == "cp":
             offset[:, index] = 2 * rank * (full.deviance / np.maximum(loss.rows - full.rank, 1))[:, None]

@@ -46,7 +46,7 @@ def stepwise(scorer: Scorer, direction: str, rule: Rule) -> tuple[Bools, list[Ta
         terms = (score <= best * (1 - TIE)).argmax(axis=1)
         if samples[0] == 0 and going[0]:
             one = (np.broadcast_to(part, score.shape)[:1, terms[0]] for part in moves[:-1])
-            steps.append(Taken(int(terms[0]), Moves._make([*one, moves.least_squares])))
+            steps.append(Taken(int(terms[0]), Moves._make([*one, moves.estimates_dispersion])))
         samples = samples[going]
         scorer.toggle(samples, terms[going])
     return scorer.inside, steps

@@ -1,5 +1,7 @@
 """The searches on the whole table, as records."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from regreport.arrays import Bools, Floats
@@ -7,7 +9,7 @@ from regreport.errors import CannotRun
 from regreport.report.selection import Search, Step, Subset
 from regreport.search import subsets
 from regreport.search.likelihood_scorer import fit_cost, fit_subsets
-from regreport.search.rules import misfit, penalty
+from regreport.search.rules import penalty
 from regreport.search.searcher import Searcher
 from regreport.search.stepwise import Taken
 from regreport.solvers.likelihood import Likelihood
@@ -15,13 +17,14 @@ from regreport.solvers.likelihood import Likelihood
 MAX_SIZES = 60
 MAX_TERMS_FOR_SIZES = 300
 ENUMERATION_WORK = 3e8
+Misfit = Callable[[Floats], Floats]
 
 
-def describe_searches(searcher: Searcher, names: list[str], variance: float) -> dict[str, Search]:
-    """`variance` takes a least-squares deviance back to the target's units."""
+def describe_searches(searcher: Searcher, names: list[str], misfit: Misfit) -> dict[str, Search]:
+    """`misfit` turns a deviance into minus twice the log-likelihood, in the target's units."""
     chosen = np.array([selection.inside[0] for selection in searcher.found.values()])
     distinct, position = np.unique(chosen, axis=0, return_inverse=True)
-    models = _describe(searcher, distinct, names, variance)
+    models = _describe(searcher, distinct, names, misfit)
     return {
         name: Search(
             terms=models[index].terms,
@@ -29,14 +32,14 @@ def describe_searches(searcher: Searcher, names: list[str], variance: float) -> 
             bic=models[index].bic,
             cp=models[index].cp,
             adj_r2=models[index].adj_r2,
-            steps=[_step(taken, name.rsplit("_", 1)[1], names, variance) for taken in selection.steps],
+            steps=[_step(taken, name.rsplit("_", 1)[1], names, misfit) for taken in selection.steps],
             exact=selection.exact,
         )
         for (name, selection), index in zip(searcher.found.items(), position.ravel(), strict=True)
     }
 
 
-def best_by_size(searcher: Searcher, names: list[str], variance: float) -> tuple[list[Subset], bool]:
+def best_by_size(searcher: Searcher, names: list[str], misfit: Misfit) -> tuple[list[Subset], bool]:
     """The best model with each number of terms, and whether all are proven."""
     searcher.require_full_model()
     space, loss = searcher.space, searcher.loss
@@ -52,7 +55,7 @@ def best_by_size(searcher: Searcher, names: list[str], variance: float) -> tuple
         models, exact = subsets.best_by_size(
             near.centred[0], owner, space.needs, space.keep, known, subsets.SIZES_BUDGET
         )
-        exact = exact and near.least_squares
+        exact = exact and searcher.least_squares
         models = np.vstack(
             [models[np.unique(np.linspace(0, len(models) - 1, MAX_SIZES).round()).astype(int)], known]
         )
@@ -60,7 +63,7 @@ def best_by_size(searcher: Searcher, names: list[str], variance: float) -> tuple
     sizes = models.sum(axis=1)
     order = np.lexsort((deviance, sizes))
     return _describe(
-        searcher, models[order[np.unique(sizes[order], return_index=True)[1]]], names, variance
+        searcher, models[order[np.unique(sizes[order], return_index=True)[1]]], names, misfit
     ), exact
 
 
@@ -76,14 +79,14 @@ def measure_models(searcher: Searcher, models: Bools) -> tuple[Floats, Floats]:
     return deviance, rank
 
 
-def _describe(searcher: Searcher, models: Bools, names: list[str], variance: float) -> list[Subset]:
+def _describe(searcher: Searcher, models: Bools, names: list[str], misfit: Misfit) -> list[Subset]:
     loss, space = searcher.loss, searcher.space
     rows = loss.rows[:1]
     deviance, rank = measure_models(searcher, models)
-    badness = misfit(deviance * variance, rows, loss.least_squares)
+    badness = misfit(deviance)
     aic, bic = (badness + penalty(name, rows) * rank for name in ("aic", "bic"))
     cp = adj_r2 = np.full(len(models), np.nan)
-    if loss.least_squares and loss.parameters < rows[0]:
+    if searcher.least_squares and loss.parameters < rows[0]:
         (total, least), (_, full_rank) = measure_models(searcher, np.array([~space.offered, space.offered]))
         cp = deviance / least * (rows - full_rank) - rows + 2 * rank
         adj_r2 = 1 - deviance / (rows - rank) / total * (rows - 1)
@@ -95,11 +98,11 @@ def _describe(searcher: Searcher, models: Bools, names: list[str], variance: flo
     ]
 
 
-def _step(taken: Taken, rule: str, names: list[str], variance: float) -> Step:
+def _step(taken: Taken, rule: str, names: list[str], misfit: Misfit) -> Step:
     move = taken.move
     adding, df = bool(move.adding[0]), int(move.df[0])
     rank = move.rank + (df if adding else -df)
-    value = misfit(move.after * variance, move.rows, move.least_squares) + penalty(rule, move.rows) * rank
+    value = misfit(move.after) + penalty(rule, move.rows) * rank
     p_value = float(np.exp(move.log_p()[0])) if df else None
     return Step(
         "add" if adding else "drop", names[taken.term], df, p_value, None if rule == "p" else float(value[0])

@@ -15,6 +15,7 @@ MAX_LOG_ODDS_STEP = 8.0
 class FirthFit(NamedTuple):
     beta: Floats  # (classes - 1, columns); zero for a column that earlier ones account for
     information: Floats  # of the independent columns, with Firth's pseudo-rows counted, as logistf does
+    converged: bool
 
 
 def firth(matrix: Floats, outcomes: Floats, weights: Floats, tolerance: float = 1e-16) -> FirthFit:
@@ -54,7 +55,8 @@ def firth(matrix: Floats, outcomes: Floats, weights: Floats, tolerance: float = 
             inverse = covariance
         accepted, highest, last = beta, objective, score
         leverage, kept_chance = (chance * (own - mixed)).sum(axis=0).clip(0, outputs), chance
-        if score @ covariance @ score < tolerance:
+        distance = score @ covariance @ score
+        if distance < tolerance:
             break
         step = (inverse @ score).reshape(outputs, width)
         reach = np.abs(step @ x.T) / (1 + np.abs(log_odds) / MAX_LOG_ODDS_STEP)
@@ -62,7 +64,9 @@ def firth(matrix: Floats, outcomes: Floats, weights: Floats, tolerance: float = 
 
     full = np.zeros((outputs, matrix.shape[1]))
     full[:, independent] = accepted
-    return FirthFit(full, _information(x, kept_chance, weights * (1 + leverage)))
+    return FirthFit(
+        full, _information(x, kept_chance, weights * (1 + leverage)), bool(distance < max(tolerance, 1e-6))
+    )
 
 
 def _information(x: Floats, chance: Floats, weights: Floats) -> Floats:

@@ -29,7 +29,7 @@ class Quadratic:
     matrix: Floats  # (samples, parameters + 1, parameters + 1)
     rows: Floats  # (samples,)
     outputs: int = 1
-    least_squares: bool = True  # the error variance is estimated, not known
+    estimates_dispersion: bool = True  # and so tests are F tests
     memory: dict[Any, Any] = field(default_factory=dict, init=False, compare=False)  # see fit_subsets
 
     @property
@@ -37,20 +37,22 @@ class Quadratic:
         return self.matrix.shape[1] - 1
 
     def samples(self, which: Ints | slice) -> "Quadratic":
-        return Quadratic(self.matrix[which], self.rows[which], self.outputs, self.least_squares)
+        return Quadratic(self.matrix[which], self.rows[which], self.outputs, self.estimates_dispersion)
 
     def first_columns(self, count: int) -> "Quadratic":
         width = self.parameters // self.outputs
         if count == width:
             return self
         kept = np.append(np.flatnonzero(np.arange(self.parameters) % width < count), self.parameters)
-        return Quadratic(self.matrix[:, kept[:, None], kept], self.rows, self.outputs, self.least_squares)
+        return Quadratic(
+            self.matrix[:, kept[:, None], kept], self.rows, self.outputs, self.estimates_dispersion
+        )
 
     def transformed(self, basis: Floats) -> "Quadratic":
         """The same loss in new coefficients a, where b = basis @ a."""
         full = np.zeros((len(basis), basis.shape[1] + 1, basis.shape[2] + 1))
         full[:, :-1, :-1], full[:, -1, -1] = basis, 1.0
-        return Quadratic(flip(full) @ self.matrix @ full, self.rows, self.outputs, self.least_squares)
+        return Quadratic(flip(full) @ self.matrix @ full, self.rows, self.outputs, self.estimates_dispersion)
 
     def deviance(self, which: Ints, beta: Floats) -> Floats:
         ends = np.concatenate([beta, -np.ones((len(beta), 1))], axis=1)

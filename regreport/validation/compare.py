@@ -2,17 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from difflib import get_close_matches
 
 import numpy as np
 
-from regreport.arrays import Floats, Ints
+from regreport.arrays import Ints
 from regreport.design.plan import Plan
-from regreport.errors import CannotRun, RegreportError
-from regreport.models.catalogue import CURVED, TUNED, catalogue
+from regreport.models.catalogue import fit_candidates
 from regreport.models.cross_validation import CrossValidation, FoldFits
 from regreport.models.setup import cross_validation
-from regreport.parallel import in_background
 from regreport.report.comparison import Candidate, NoiseTest, Validation
 from regreport.settings import Settings
 from regreport.validation.errors import Errors, measure
@@ -47,26 +44,26 @@ class Comparison:
 
 def compare(plan: Plan, settings: Settings, on_fitted: Callable[[], None] = lambda: None) -> Comparison:
     cv = cross_validation(plan, settings)
-    fits, not_run = _fit_candidates(cv, plan, settings)
+    fits, not_run = fit_candidates(cv, plan, settings)
     on_fitted()
     names = list(fits)
     errors = measure(cv, list(fits.values()))
     losses = errors.by_unit.mean(axis=1)
     ordinary = np.array([fit.kind in ("plain", "curved") for fit in fits.values()])
     standings = Standings.of(losses, errors.tested, ordinary)
-    parameters = np.array([_parameters(cv, fit) for fit in fits.values()])
+    parameters = np.array([_parameters(fit) for fit in fits.values()])
     simplicity = _simplicity(fits, parameters, len(plan.plain.terms))
 
     noise = noise_test(cv.whole, predicts=standings.choose(simplicity) > 0)
     signal = noise.predicts and noise.p_value <= LEVEL
     recommended = standings.choose(simplicity) if signal else 0
-    informative = ordinary & [fit.inside.any() for fit in fits.values()]
+    informative = ordinary & [fit.selected.any() for fit in fits.values()]
     interpretable = standings.choose(simplicity, informative if informative.any() else ordinary)
     shown = settings.model or names[recommended]
     explained = names[interpretable] if fits[shown].kind == "shrinkage" else shown
 
     # Choosing is selection too, so each fold is scored by the candidate chosen without its rows.
-    testing = cv.folds.testing[: cv.folds.finals - 1]
+    testing = cv.folds.testing[: cv.folds.outer - 1]
     choices = np.zeros(len(testing), dtype=np.int64)
     for fold, held_out in enumerate(testing if signal else []):
         others = 1 - held_out
@@ -87,12 +84,12 @@ def compare(plan: Plan, settings: Settings, on_fitted: Callable[[], None] = lamb
         best=names[standings.best],
         why="no_signal" if not signal else "best" if recommended == standings.best else "simplest_tied",
         headline=errors.summary(errors.by_fold[choices, folds].sum(axis=0)),
-        headline_se=_on_error_scale(errors, headline_se, headline),
+        headline_se=errors.family.metric_change(headline_se, headline),
         baseline=errors.summary(errors.by_fold[0].sum(axis=0)),
         clearly_beats_baseline=clearly_lower(chosen_losses, losses[0], errors.tested),
     )
     candidates = {
-        name: _candidate(plan, fit, index, int(parameters[index]), errors, standings)
+        name: _candidate(fit, index, int(parameters[index]), errors, standings)
         for index, (name, fit) in enumerate(fits.items())
     }
     return Comparison(
@@ -100,44 +97,12 @@ def compare(plan: Plan, settings: Settings, on_fitted: Callable[[], None] = lamb
     )
 
 
-def _fit_candidates(
-    cv: CrossValidation, plan: Plan, settings: Settings
-) -> tuple[dict[str, FoldFits], dict[str, str]]:
-    entries = catalogue(cv.samples.table, settings)
-    if settings.model is not None and settings.model not in entries:
-        close = get_close_matches(settings.model, entries, 1)
-        hint = f"Did you mean {close[0]}? " if close else ""
-        if settings.model.startswith("log_"):
-            hint = "A log model needs a numeric target above zero. "
-        raise RegreportError(
-            f"--model {settings.model!r} is not a candidate. {hint}Use one of: {', '.join(entries)}."
-        )
-
-    def attempt(name: str) -> FoldFits | str:
-        try:
-            return plan.no_curves if name in CURVED and plan.no_curves else entries[name](cv)
-        except CannotRun as refusal:
-            return refusal.reason
-
-    # The searches share their work, so they stay on one thread.
-    tuned = [name for name in entries if name in TUNED]
-    others = in_background(lambda: {name: attempt(name) for name in tuned}, cv.samples.table.units.blocked)
-    results = {name: attempt(name) for name in entries if name not in tuned} | others()
-    not_run = {name: reason for name in entries if isinstance(reason := results[name], str)}
-    if settings.model in not_run:
-        cause = not_run[settings.model].replace("_", " ")
-        raise RegreportError(
-            f"--model {settings.model} cannot run on this table ({cause}). "
-            "Leave the option out to see the candidates that can."
-        )
-    return {name: fit for name in entries if isinstance(fit := results[name], FoldFits)}, not_run
-
-
-def _parameters(cv: CrossValidation, fit: FoldFits) -> int:
-    widths = cv.samples.full_space.widths[: len(fit.inside)]
+def _parameters(fit: FoldFits) -> int:
+    outputs, extras = fit.coefficients.shape[1], fit.extra.shape[1]
     if fit.kind == "shrinkage":
-        return int(np.count_nonzero(fit.weights[0, :, 1:])) + fit.weights.shape[1]
-    return int(1 + widths @ fit.inside) * cv.outputs
+        return int(np.count_nonzero(fit.coefficients[0, :, 1:])) + outputs + extras
+    widths = np.bincount(fit.design.owner[1:])[: len(fit.selected)]
+    return int(1 + widths @ fit.selected) * outputs + extras
 
 
 def _simplicity(fits: dict[str, FoldFits], parameters: Ints, plain_terms: int) -> Ints:
@@ -145,33 +110,24 @@ def _simplicity(fits: dict[str, FoldFits], parameters: Ints, plain_terms: int) -
 
     def key(index: int) -> tuple[bool, bool, int, int, int]:
         name, fit = list(fits.items())[index]
-        size = parameters[index] + CURVE_COST * (fit.link == "log" or bool(fit.inside[plain_terms:].any()))
+        size = parameters[index] + CURVE_COST * (fit.link == "log" or bool(fit.selected[plain_terms:].any()))
         preference = PREFERRED.index(name) if name in PREFERRED else len(PREFERRED)
-        return fit.kind == "shrinkage", not fit.inside.any(), size, KINDS.index(fit.kind), preference
+        return fit.kind == "shrinkage", not fit.selected.any(), size, KINDS.index(fit.kind), preference
 
     return np.argsort(sorted(range(len(fits)), key=key))
 
 
-def _on_error_scale(errors: Errors, change: Floats, *losses: Floats) -> float:
-    """A change in mean squared error near `losses`, as a change in RMSE. Log loss needs no conversion."""
-    if errors.variances is None:
-        return float(change)
-    return float(change / max(2 * np.sqrt(losses).mean(), 1e-300))
-
-
-def _candidate(
-    plan: Plan, fit: FoldFits, index: int, parameters: int, errors: Errors, standings: Standings
-) -> Candidate:
+def _candidate(fit: FoldFits, index: int, parameters: int, errors: Errors, standings: Standings) -> Candidate:
     own, best = standings.loss[index], standings.loss[standings.best]
     return Candidate(
-        terms=[plan.design.names[term] for term in np.flatnonzero(fit.inside)],
+        terms=[fit.design.names[term] for term in np.flatnonzero(fit.selected)],
         parameters=parameters,
         kind=fit.kind,
         apparent=errors.summary(errors.apparent[index], held_out=False),
         cv=errors.summary(errors.by_fold[index].sum(axis=0)),
-        cv_se=_on_error_scale(errors, standings.se[index], own),
-        behind=_on_error_scale(errors, own - best, own, best),
-        behind_se=_on_error_scale(errors, standings.behind_se[index], own, best),
+        cv_se=errors.family.metric_change(standings.se[index], own),
+        behind=errors.family.metric_change(own - best, own, best),
+        behind_se=errors.family.metric_change(standings.behind_se[index], own, best),
         tied=bool(standings.tied[index]),
         tuning=fit.tuning,
         descent=fit.descent,

@@ -5,10 +5,10 @@ import numpy as np
 from regreport.arrays import Floats
 from regreport.design.dataset import Column, Dataset
 from regreport.design.row_sample import sample_rows
+from regreport.families import family_of
 
 PROBE_CELLS = 500_000
 MIN_ROWS = 10
-NEARLY_ALL = {"linear": 0.97, "logistic": 0.9, "multinomial": 0.97}
 
 
 def possible_leaks(data: Dataset) -> dict[str, float]:
@@ -24,7 +24,7 @@ def possible_leaks(data: Dataset) -> dict[str, float]:
     shares = {
         name: _share(column, rows, target, bool(data.target.levels)) for name, column in data.columns.items()
     }
-    return {name: share for name, share in shares.items() if share >= NEARLY_ALL[data.summary.family]}
+    return {name: share for name, share in shares.items() if share >= family_of(data.summary).leak_share}
 
 
 def _share(column: Column, rows: np.ndarray, target: Floats, classes: bool) -> float:

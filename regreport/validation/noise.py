@@ -51,7 +51,7 @@ def _shuffled(whole: Samples, rng: np.random.Generator) -> Floats:
     """(draws + 1, targets, width) cross-products, the real ones first."""
     table = whole.table
     order = np.argsort(table.units.of_row, kind="stable")
-    matrix, targets = table.matrix[order], table.targets(order)
+    matrix, targets = table.matrix[order], table.targets[:, order]
     targets -= targets.mean(axis=1, keepdims=True)
     parts = [(targets @ matrix)[None]]
     step = max(1, 500_000 // len(order))

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from regreport.arrays import Bools, Floats, Ints
-from regreport.inference.coefficients import keyed
 from regreport.models.catalogue import CURVED
 from regreport.models.cross_validation import FoldFits
+from regreport.models.keys import keyed
 from regreport.models.polynomial import curved_search
 from regreport.parallel import in_background
 from regreport.report.selection import Resampling, Spread
@@ -26,7 +26,8 @@ CHEAP_EXHAUSTIVE = 20  # terms
 def stability(whole: Samples, name: str, fit: FoldFits) -> tuple[dict[str, float], Resampling]:
     """Selection shares from half-samples, and the bootstrap spread of the fit's coefficients."""
     table, rng = whole.table, np.random.default_rng([whole.settings.seed, 2])
-    base = replace(whole, curved=name in CURVED, response=int(fit.link == "log"), whole_table_first=False)
+    base = replace(whole, curved=name in CURVED, whole_table_first=False, known_moments=None)
+    base = base.of_response(len(table.responses) - 1 if fit.log_target else 0)
     search = _repeated_search(base, name)
     count, units = _count(base), len(table.units)
 
@@ -42,9 +43,8 @@ def stability(whole: Samples, name: str, fit: FoldFits) -> tuple[dict[str, float
     working: Floats = np.zeros((bootstraps, table.outputs, table.design.width))
     refits = repeat(base, draws, search, fit.degree, refitted=True)
     working[:, :, : base.width] = np.concatenate([batch.coefficients(inside) for batch, inside in refits])
-    if table.responses:
-        working = table.responses[base.response].unscale(working)
-    own = np.flatnonzero(np.isin(table.design.owner, [-1, *np.flatnonzero(fit.inside)]))
+    working = table.responses[base.response].unscale(working)
+    own = np.flatnonzero(np.isin(table.design.owner, [-1, *np.flatnonzero(fit.selected)]))
     raw = (_in_shape(whole, working, own) @ table.design.to_raw()[np.ix_(own, own)].T).reshape(bootstraps, -1)
     keys = keyed(table.design.with_columns(own.tolist()), table.data.summary, table.outputs)
     quantiles = np.quantile(raw, [0.025, 0.5, 0.975], axis=0).T.tolist()
@@ -52,7 +52,7 @@ def stability(whole: Samples, name: str, fit: FoldFits) -> tuple[dict[str, float
 
     shares = _with_logged_columns(base, np.concatenate(chosen())).mean(axis=0)
     listed = (shares > 0) | (np.arange(len(shares)) < whole.space.terms)
-    listed[: len(fit.inside)] |= fit.inside
+    listed[: len(fit.selected)] |= fit.selected
     named = {table.design.names[term]: float(shares[term]) for term in np.flatnonzero(listed)}
     return named, Resampling("log_target" if name == "log_target" else search, count, bootstraps, spread)
 
@@ -64,7 +64,7 @@ def repeat(
     row_weights = len(base.table.data) if refitted and base.approximate else 0
     step = max(1, int(BATCH_CELLS / max((base.width * base.table.outputs) ** 2, row_weights)))
     for start in range(0, len(weights), step):
-        batch = replace(base, weights=weights[start : start + step])
+        batch = base.reweighted(weights[start : start + step])
         yield batch, curved_search(batch, degree) if search in CURVED else batch.searcher.run(search).inside
 
 
@@ -95,7 +95,9 @@ def _in_shape(whole: Samples, working: Floats, own: Ints) -> Floats:
 
 def _repeated_search(base: Samples, name: str) -> str:
     """A model that no search chose, or whose search is too slow to repeat, borrows the nearest one."""
-    if name.startswith("exhaustive") and (base.space.terms > CHEAP_EXHAUSTIVE or not base.table.responses):
+    if name.startswith("exhaustive") and (
+        base.space.terms > CHEAP_EXHAUSTIVE or not base.table.family.least_squares
+    ):
         return "bidirectional_bic" if name.endswith("bic") else "bidirectional_aic"
     borrows = name in ("intercept_only", "all_in", "log_target")
     return f"bidirectional_{base.table.sparse_criterion}" if borrows else name

@@ -9,7 +9,7 @@ from regreport.checks import run_checks
 from regreport.design.dataset import Column, Dataset
 from regreport.design.encode import encode, main_effects
 from regreport.design.terms import Part, Term
-from regreport.inference.fitted import fit
+from regreport.inference.fitting import fit
 from regreport.report.data import ColumnSpec, Data
 
 
@@ -45,10 +45,10 @@ def fitted_model(data, terms=None, log_target=False):
 def held_out(fitted, folds=5):
     """Probabilities from refits without each row's fold."""
     n = len(fitted.data)
-    chances = np.empty_like(fitted.probabilities)
+    chances = np.empty_like(fitted.means)
     for fold in range(folds):
         rows = np.argsort(fitted.response, kind="stable")[np.arange(fold, n, folds)]
-        chances[rows] = fit(fitted.data, fitted.design, without=rows).probabilities[rows]
+        chances[rows] = fit(fitted.data, fitted.design, without=rows).means[rows]
     return chances
 
 

@@ -58,7 +58,7 @@ def assert_finite(value):
 
 def examined(data, terms=None, validate=True):
     fitted = fitted_model(data, terms)
-    chances = None if fitted.is_linear else held_out(fitted) if validate else fitted.probabilities
+    chances = None if fitted.family.least_squares else held_out(fitted) if validate else fitted.means
     checks = run_checks(fitted, chances, lda_log_loss=0.5)
     assert_finite(msgspec.to_builtins([checks, profile(data)]))
     words = environment(Presentation()).get_template("words/checks.html").module

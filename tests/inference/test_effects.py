@@ -4,7 +4,7 @@ import statsmodels.api as sm
 from scipy import stats
 
 import regreport
-from regreport.validation.scores import auc
+from regreport.families.classes import auc
 from tests.workbench import example, normal_table
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import regreport
-from regreport.inference.equation import through_link
+from regreport.families.softmax import class_probabilities
 from regreport.models.catalogue import catalogue
 from regreport.models.components import pls_directions, principal_directions
 from regreport.models.descent import gradient_descent
@@ -55,7 +55,7 @@ def test_the_reported_pcr_is_r_s_at_the_same_number_of_components():
 def test_lda_equals_mass():
     bench = bench_for(example("iris"))
     matrix = bench.samples.table.matrix[:, :5]
-    posterior = through_link(matrix[[0, 70, 83, 133]] @ lda(bench).weights[0].T, "softmax")
+    posterior = class_probabilities(matrix[[0, 70, 83, 133]] @ lda(bench).coefficients[0].T)
     assert posterior == pytest.approx(np.array(R["lda"]["posterior"]), rel=1e-7)
     assert np.abs(matrix[:3] @ discriminant_axes(bench)) == pytest.approx(np.abs(R["lda"]["scores"]))
 
@@ -84,7 +84,7 @@ def test_gradient_descent_reaches_least_squares_or_the_equivalent_ridge(options,
     expected = np.linalg.solve(z.T @ z + 120 * penalty * np.eye(3), z.T @ table.y) / x.std(ddof=0).to_numpy()
     bench = bench_for(table, folds=3, **options)
     fit = gradient_descent(bench)
-    slopes = (fit.weights[0, 0] @ bench.samples.table.design.to_raw()[:4, :4].T)[1:]
+    slopes = (fit.coefficients[0, 0] @ bench.samples.table.design.to_raw()[:4, :4].T)[1:]
     assert np.linalg.norm(slopes - expected) < tolerance * np.linalg.norm(expected)
     assert fit.descent.distance < tolerance
     assert not fit.descent.diverged
@@ -132,6 +132,6 @@ def test_no_candidate_sees_its_held_out_rows(name):
         values[rows] = values[rows].max() if column is data.target or column.levels else 3 * values[rows]
         object.__setattr__(column, "values", values)
     for fit in catalogue(bench.samples.table, bench.samples.settings).values():
-        clean, dirty = fit(bench).weights, fit(spoiled).weights
+        clean, dirty = fit(bench).coefficients, fit(spoiled).coefficients
         assert dirty[1] == pytest.approx(clean[1], abs=1e-4 * np.abs(clean[1]).max()), fit
         assert not np.array_equal(dirty[2], clean[2])

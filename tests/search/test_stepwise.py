@@ -30,7 +30,7 @@ def tangled_table(seed, rows=90):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_every_move_equals_a_refit_in_every_fold(seed):
-    samples = bench_for(tangled_table(seed), folds=4).finals
+    samples = bench_for(tangled_table(seed), folds=4).outer_samples
     table, space, rng = samples.table, samples.space, np.random.default_rng(seed)
     matrix, target = table.matrix[:, : table.plain_width], table.targets(slice(None))[0]
 
@@ -78,7 +78,7 @@ def test_the_logistic_branch_and_bound_needs_no_good_start():
     for seed in range(6):
         table = normal_table(seed, 120, 8, [0.5, 0.3, -0.3, 0.2])
         table["x7"] = table.x0 + table.x1 + 0.3 * table.x7
-        samples = bench_for(table.assign(y=table.y > 0), folds=3).finals
+        samples = bench_for(table.assign(y=table.y > 0), folds=3).outer_samples
         models = np.array(list(product([False, True], repeat=8)))
         values = fit_subsets(samples.loss, samples.space, np.zeros(256, int), models)[0] + 2 * models.sum(
             axis=1

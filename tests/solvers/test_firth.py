@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from regreport.families.softmax import indicators
 from regreport.solvers.firth import firth
-from regreport.solvers.likelihood import indicators
 
 
 def test_a_saturated_multinomial_model_adds_half_to_every_count():

@@ -66,7 +66,7 @@ def test_time_folds_and_their_tuning_look_only_backwards(rows):
     folds, unit = bench.folds, bench.samples.table.units.of_row
     for sample, fold in zip(folds.trial_samples, folds.trial_folds, strict=True):
         assert day[folds.training[sample][unit] > 0].max() < day[folds.testing[fold][unit] > 0].min()
-    for final in range(1, folds.finals):
+    for final in range(1, folds.outer):
         tuned_on = folds.testing[folds.trial_folds[folds.tunes[final]]].any(axis=0)
         assert tuned_on.any()
         assert folds.training[final][tuned_on].all()
@@ -127,5 +127,5 @@ def test_one_surely_wrong_row_does_not_derail_a_long_classification_tables_searc
     table = normal_table(9, 6000, 3, [4, 4]).assign(y=lambda table: table.y > 0, site="a")
     table.loc[:2, "site"] = "b"
     table.loc[:2, ["x0", "x1", "y"]] = [[4, 4, False], [4, 4, True], [-4, -4, False]]
-    finals = bench_for(table, target="y").finals
-    assert finals.searcher.run("bidirectional_bic").inside[:, :2].all()
+    outer = bench_for(table, target="y").outer_samples
+    assert outer.searcher.run("bidirectional_bic").inside[:, :2].all()
