@@ -1,6 +1,6 @@
 """Successes out of a known number of trials."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.special import expit, gammaln, logit, xlogy
@@ -11,10 +11,11 @@ from regreport.design.dataset import Dataset
 from regreport.families.family import Derivatives, Family, Observed, Response, Uncertainty, glm_fit
 from regreport.report.model import Link
 from regreport.report.traits import Traits
+from regreport.settings import FamilyName
 
 
 class Binomial(Family):
-    name = "binomial"
+    name: ClassVar[FamilyName] = "binomial"
     traits = Traits("number", "deviance", "points", "odds")
     link = "logit"
     checks = ("multicollinearity",)

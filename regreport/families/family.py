@@ -197,7 +197,7 @@ class Family:
             "r2": 1 - square / variance if variance else None,
         }
 
-    def metric_change(self, change: float, *losses: float) -> float:
+    def metric_change(self, change: Floats, *losses: Floats) -> float:
         """A change in mean loss near `losses`, on the scale of the family's metric."""
         return float(change)
 

@@ -47,7 +47,7 @@ class Linear(Family):
         ends = linear + np.array(doubt.tails)[:, None] * np.sqrt(doubt.sigma**2 + doubt.variance)
         return self.mean(ends[..., None], doubt.extra, link)
 
-    def metric_change(self, change: float, *losses: float) -> float:
+    def metric_change(self, change: Floats, *losses: Floats) -> float:
         return float(change / max(2 * np.sqrt(losses).mean(), 1e-300))
 
     def tuning_error(self, deviance: Floats, response: Response) -> Floats:

@@ -1,6 +1,6 @@
 """Counts, perhaps over an exposure, whose variance is their mean."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.special import gammaln, xlogy
@@ -11,13 +11,14 @@ from regreport.design.dataset import Dataset
 from regreport.families.family import Derivatives, Family, Observed, Response, Uncertainty, glm_fit
 from regreport.report.model import Link
 from regreport.report.traits import Traits
+from regreport.settings import FamilyName
 
 MAX_LOG_MEAN = 100.0  # keeps a wild Newton step's curvature within range
 MAX_THETA = 1e7
 
 
 class Poisson(Family):
-    name = "poisson"
+    name: ClassVar[FamilyName] = "poisson"
     traits = Traits("number", "deviance", "percent", "rate")
     link = "log"
     checks = ("multicollinearity",)

@@ -1,6 +1,6 @@
 """Unordered classes: logistic and multinomial regression. Class 0 is the reference."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.special import expit
@@ -11,12 +11,13 @@ from regreport.families.classes import Classes
 from regreport.families.family import MAX_LOG, Derivatives, Observed, glm_fit
 from regreport.report.model import Link
 from regreport.report.traits import Traits
+from regreport.settings import FamilyName
 
 OVERFLOW = 600.0
 
 
 class Logistic(Classes):
-    name = "logistic"
+    name: ClassVar[FamilyName] = "logistic"
     traits = Traits("event", "log_loss", "points", "odds")
     link = "softmax"
     checks = (
@@ -29,7 +30,7 @@ class Logistic(Classes):
         "events_per_parameter",
         "equal_covariance",
     )
-    candidates = ("lda",)
+    candidates: ClassVar[tuple[str, ...]] = ("lda",)
     has_firth = True
     leak_share = 0.9
 

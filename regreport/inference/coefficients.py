@@ -101,6 +101,6 @@ def _cut_points(
         joint, np.hstack([np.tile(-intercept, (len(names), 1)), np.eye(len(names), extras, -1)])
     )
     return {
-        name: Coefficient(name, None, **{key: float(values[index]) for key, values in columns.items()})
+        name: Coefficient(name, None, **{key: values.tolist()[index] for key, values in columns.items()})
         for index, name in enumerate(names)
     }

@@ -67,7 +67,7 @@ def _plain_meat(scorer: Scorer, batch: Dataset) -> tuple[Floats, int]:
     return whitened.T @ whitened, scorer.cases.counts(batch)[0]
 
 
-def _group_sums(scorer: Scorer, count: int, batch: Dataset) -> tuple[Floats, Floats]:
+def _group_sums(scorer: Scorer, count: int, batch: Dataset) -> tuple[np.ndarray, np.ndarray]:
     assert batch.groups is not None
     whitened = scorer.root.T @ scorer(batch).scores.T
     sums = np.array([np.bincount(batch.groups, scores, count) for scores in whitened])

@@ -153,7 +153,7 @@ def _maximum_likelihood(
             break
         coefficients, extra = coefficients + step[: len(shift)], family.moved_extra(extra, step[len(shift) :])
     if method == "maximum_likelihood":
-        converged = distance < CONVERGED or not np.allclose(
+        converged = bool(distance < CONVERGED) or not np.allclose(
             family.moved_extra(extra, step[len(shift) :]), extra + step[len(shift) :]
         )
 

@@ -27,7 +27,7 @@ class Estimates(NamedTuple):
 
 def printed_estimates(fitted: FinalFit, with_robust: bool) -> Estimates:
     data, classical, robust, clustered = fitted.data, fitted.estimate, None, None
-    results = _results(fitted) if _serves(fitted) else None
+    results: Any = _results(fitted) if _serves(fitted) else None
     if results is not None:
         classical = replace(classical, coefficients=np.asarray(results.params).ravel(order="F"))
         if not data.summary.weights:  # it has no design-based covariance

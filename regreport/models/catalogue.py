@@ -10,6 +10,7 @@ from regreport.models import components, searched, shrinkage
 from regreport.models.cross_validation import CrossValidation, FoldFits
 from regreport.models.descent import gradient_descent
 from regreport.models.discriminant import lda
+from regreport.models.log_link import log_link
 from regreport.models.one_vs_rest import one_vs_rest
 from regreport.models.polynomial import polynomial
 from regreport.parallel import in_background
@@ -18,6 +19,7 @@ from regreport.search.searcher import search_names
 from regreport.settings import Settings
 
 CURVED = ("polynomial", "log_polynomial")
+LOGGED = ("log_shaped", "log_polynomial", "log_target")  # the first that ran lends log_link its terms
 TUNED = (*CURVED, "ridge", "lasso", "pcr", "pls")
 
 
@@ -48,13 +50,14 @@ def fit_candidates(
     cv: CrossValidation, plan: Plan, settings: Settings
 ) -> tuple[dict[str, FoldFits], dict[str, str]]:
     entries = catalogue(cv.samples.table, settings)
-    if settings.model is not None and settings.model not in entries:
-        close = get_close_matches(settings.model, entries, 1)
+    names = [*entries, *["log_link"] * ("log_target" in entries and not plan.data.absorbed)]
+    if settings.model is not None and settings.model not in names:
+        close = get_close_matches(settings.model, names, 1)
         hint = f"Did you mean {close[0]}? " if close else ""
         if settings.model.startswith("log_"):
             hint = "A log model needs a numeric target above zero. "
         raise RegreportError(
-            f"--model {settings.model!r} is not a candidate. {hint}Use one of: {', '.join(entries)}."
+            f"--model {settings.model!r} is not a candidate. {hint}Use one of: {', '.join(names)}."
         )
 
     def attempt(name: str) -> FoldFits | str:
@@ -67,11 +70,14 @@ def fit_candidates(
     tuned = [name for name in entries if name in TUNED]
     others = in_background(lambda: {name: attempt(name) for name in tuned}, cv.samples.table.units.blocked)
     results = {name: attempt(name) for name in entries if name not in tuned} | others()
-    not_run = {name: reason for name in entries if isinstance(reason := results[name], str)}
+    if "log_link" in names:
+        logged = next(fit for name in LOGGED if isinstance(fit := results.get(name), FoldFits))
+        results["log_link"] = log_link(cv, logged)
+    not_run = {name: reason for name in names if isinstance(reason := results[name], str)}
     if settings.model in not_run:
         cause = not_run[settings.model].replace("_", " ")
         raise RegreportError(
             f"--model {settings.model} cannot run on this table ({cause}). "
             "Leave the option out to see the candidates that can."
         )
-    return {name: fit for name in entries if isinstance(fit := results[name], FoldFits)}, not_run
+    return {name: fit for name in names if isinstance(fit := results[name], FoldFits)}, not_run

@@ -62,7 +62,8 @@ def _on_components(
     steps = MAX_COUNTS if samples.table.family.least_squares else MAX_COUNTS_FOR_CLASSES
     spaced = np.linspace(1, most**0.5, steps) ** 2 if most > steps else np.arange(1.0, most + 1)
     counts = np.unique(spaced.round())
-    directions = find(*cv.standard_moments, most)
+    covariance, cross = cv.standard_moments
+    directions = find(covariance, cross, most)
     columns = np.concatenate([cv.basis[:, :, :1], cv.basis[:, :, 1:] @ directions], axis=2)
     basis = per_output(columns, np.eye(outputs))
     loss = samples.loss.transformed(basis)

@@ -20,6 +20,7 @@ from regreport.search.searcher import FIRST_SAMPLE, Searcher
 from regreport.solvers.likelihood import Loss, best_extra
 
 RESIDUAL_ROWS = 20_000
+WILD = 4.0  # times the size that nine residuals in ten stay under: 6.6 deviations of a normal error
 Kind = Literal["baseline", "plain", "curved", "shrinkage"]
 
 
@@ -97,7 +98,8 @@ class CrossValidation:
         """From (outer, outputs, width) working coefficients, of the table's columns or of an own `design`."""
         table, family = self.samples.table, self.samples.table.family
         own, design = table.responses[response], design or table.design
-        smearing, extra = np.ones(len(working)), np.tile(table.working.extra, (len(working), 1))
+        smearing: Floats = np.ones(len(working))
+        extra = np.tile(table.working.extra, (len(working), 1))
         if own.log or extra.size:  # both come from each sample's own training rows
             rows = sample_rows(len(table.data), RESIDUAL_ROWS)
             some = table.data.take(rows)
@@ -117,8 +119,14 @@ class CrossValidation:
 
 
 def smearing_factor(residuals: Floats, weights: Floats) -> Floats:
-    """Duan's, which turns exp(fit) from a median into a mean. Both arguments are (samples, rows)."""
-    return (np.exp(residuals * (weights > 0)) * weights).sum(axis=1) / weights.sum(axis=1)
+    """Duan's, which turns exp(fit) from a median into a mean. Both arguments are (samples, rows).
+
+    One absurd row would multiply every prediction, so no residual counts for more than a wild one.
+    """
+    wild = WILD * np.array(
+        [np.quantile(np.abs(own[seen > 0]), 0.9) for own, seen in zip(residuals, weights, strict=True)]
+    )
+    return (np.exp(np.minimum(residuals, wild[:, None])) * weights).sum(axis=1) / weights.sum(axis=1)
 
 
 def per_output(basis: Floats, mixing: Floats) -> Floats:

@@ -53,7 +53,8 @@ def _linear(
     cv: CrossValidation, fits: Sequence[FoldFits], sample: int, part: Part, count: int
 ) -> list[Floats]:
     """(rows, outputs) for each fit. Those that share a design share one product with it."""
-    table, found = cv.samples.table, {}
+    table = cv.samples.table
+    found: dict[int, Floats] = {}
     for design in {id(fit.design): fit.design for fit in fits}.values():
         own = [fit for fit in fits if fit.design is design]
         parts = [fit.coefficients[sample] for fit in own]

@@ -26,6 +26,8 @@ CHEAP_EXHAUSTIVE = 20  # terms
 def stability(whole: Samples, name: str, fit: FoldFits) -> tuple[dict[str, float], Resampling]:
     """Selection shares from half-samples, and the bootstrap spread of the fit's coefficients."""
     table, rng = whole.table, np.random.default_rng([whole.settings.seed, 2])
+    if fit.design is not table.design or fit.family != table.family:
+        return _of_nearest_search(whole, fit)
     base = replace(whole, curved=name in CURVED, whole_table_first=False, known_moments=None)
     base = base.of_response(len(table.responses) - 1 if fit.log_target else 0)
     search = _repeated_search(base, name)
@@ -55,6 +57,14 @@ def stability(whole: Samples, name: str, fit: FoldFits) -> tuple[dict[str, float
     listed[: len(fit.selected)] |= fit.selected
     named = {table.design.names[term]: float(shares[term]) for term in np.flatnonzero(listed)}
     return named, Resampling("log_target" if name == "log_target" else search, count, bootstraps, spread)
+
+
+def _of_nearest_search(whole: Samples, fit: FoldFits) -> tuple[dict[str, float], Resampling]:
+    """A candidate with its own columns or family borrows the plain search's shares, and has no spread."""
+    table, nothing = whole.table, np.zeros(whole.space.terms, dtype=bool)
+    plain = replace(fit, design=table.design, family=table.family, selected=nothing)
+    shares, resampling = stability(whole, "all_in", plain)
+    return shares, Resampling(resampling.search, resampling.subsamples, 0, {})
 
 
 def repeat(

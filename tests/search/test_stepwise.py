@@ -32,7 +32,7 @@ def tangled_table(seed, rows=90):
 def test_every_move_equals_a_refit_in_every_fold(seed):
     samples = bench_for(tangled_table(seed), folds=4).outer_samples
     table, space, rng = samples.table, samples.space, np.random.default_rng(seed)
-    matrix, target = table.matrix[:, : table.plain_width], table.targets(slice(None))[0]
+    matrix, target = table.matrix[:, : table.plain_width], table.targets[0]
 
     def refit(sample, inside):
         rows = samples.weights[sample][table.units.of_row] > 0
