@@ -4,13 +4,15 @@ from dataclasses import dataclass, field
 
 import pyarrow as pa
 
-from regreport.arrays import Bools
 from regreport.errors import RegreportError
 from regreport.prepare.cases import check_amounts
+from regreport.prepare.gap_codes import find_gap_codes, without_codes
+from regreport.prepare.groups import partition
 from regreport.prepare.ratios import ratio
 from regreport.prepare.roles import Roles
 from regreport.prepare.screening import why_constant, why_identifier
 from regreport.prepare.target import objection
+from regreport.prepare.weighting import why_weight
 from regreport.read.cells.conventions import Conventions
 from regreport.read.cells.interpret import interpret
 from regreport.read.cells.quantities import check_finite
@@ -33,6 +35,7 @@ class Variables:
     absorbed: list[Variable]
     excluded: dict[str, str]  # column: reason code
     predictors: dict[str, Variable] = field(default_factory=dict)
+    identifiers: dict[str, Variable] = field(default_factory=dict)  # set aside, but they may name groups
     ledger: list[Decision] = field(default_factory=list)
 
 
@@ -47,20 +50,20 @@ class ColumnReader:
         roles = self.roles
         variables = Variables(
             target=self._target(),
-            group=None if roles.group is None else self._read(roles.group, categorical=True),
+            group=None if roles.group is None else self.read(roles.group, categorical=True),
             time=None if roles.time is None else self._time(roles.time),
             amounts={option: self._amount(option, name) for option, name in roles.amounts.items()},
-            absorbed=[self._read(name, categorical=True) for name in roles.absorbed],
+            absorbed=[self.read(name, categorical=True) for name in roles.absorbed],
             excluded=dict(roles.left_out),
         )
         check_amounts(variables.amounts, variables.target, self.table.rows)
-        variables.predictors = self._predictors(~variables.target.gaps, variables.excluded)
+        variables.predictors = self._predictors(variables)
         self.table.columns.clear()
         pa.default_memory_pool().release_unused()
         return variables
 
     def _target(self) -> Variable:
-        variable = self._read(self.roles.target.column, is_target=True)
+        variable = self.read(self.roles.target.column, is_target=True)
         guessed = self.roles.target_guessed
         if reason := objection(variable, guessed, self.file.settings.event):
             subject = f"The last column, {quoted(variable.name)}," if guessed else quoted(variable.name)
@@ -94,18 +97,27 @@ class ColumnReader:
         check_finite(variable, self.table.rows)
         return variable
 
-    def _predictors(self, has_target: Bools, excluded: dict[str, str]) -> dict[str, Variable]:
-        """Those that pass screening; the others join `excluded`."""
-        first = next(iter(self.table.columns))
+    def _predictors(self, variables: Variables) -> dict[str, Variable]:
+        """Those that pass screening; the others join `variables.excluded`."""
+        has_target, excluded = ~variables.target.gaps, variables.excluded
+        names = list(self.table.columns)
+        first = names[0]
         unnamed_first = first in self.table.unnamed and len(self.table.unnamed) < len(self.table.columns)
         passed, counters = {}, {}
         for name in self.roles.candidates:
-            variable = self._read(name)
+            variable = self.read(name)
             if not self.roles.ratios:
                 del self.table.columns[name]
             reason = why_constant(variable.only(has_target))
             if not reason and name not in self.roles.insisted:
                 reason = why_identifier(variable, unnamed_first and name == first)
+                weight = None if "weights" in self.roles.amounts else why_weight(variable, names)
+                if weight == "may_be_weight":
+                    variable.decisions.append(Decision("role", weight, [name], option="--weights"))
+                else:
+                    reason = reason or weight
+            if reason in ("identifier", "too_many_levels") and partition(variable):
+                variables.identifiers[name] = variable
             if reason == "row_counter":
                 counters[name] = variable
             if reason:
@@ -119,9 +131,9 @@ class ColumnReader:
             return {name: counters[name]}
         return passed
 
-    def _read(self, name: str, is_target: bool = False, categorical: bool = False) -> Variable:
+    def read(self, name: str, is_target: bool = False, categorical: bool = False) -> Variable:
         if name in self.roles.ratios:
-            above, below = map(self._read, self.roles.ratios[name])
+            above, below = map(self.read, self.roles.ratios[name])
             return ratio(name, above, below, self.table.rows)
         variable = interpret(
             name,
@@ -132,6 +144,8 @@ class ColumnReader:
             as_written=name in self.roles.as_written,
             is_target=is_target,
         )
+        if name not in self.roles.as_written:
+            variable = without_codes(variable, find_gap_codes(variable), self.table.rows)
         if name in self.table.notes:
             variable.decisions.append(self.table.notes[name])
         if name in self.roles.categorical - self.roles.order.keys() - self.roles.reference.keys():
@@ -140,7 +154,7 @@ class ColumnReader:
 
     def _can_be_target(self, name: str) -> bool:
         try:
-            variable = self._read(name, is_target=True)
+            variable = self.read(name, is_target=True)
         except RegreportError:
             return False
         return objection(variable, guessed=True) is None and why_identifier(variable) is None

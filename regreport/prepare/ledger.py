@@ -11,6 +11,7 @@ from regreport.report.data import Action, ColumnSpec, Decision
 
 # These name cells of one column, so they keep a line each unless there are many.
 _PER_COLUMN = {"stray_words", "label_case", "rare_levels", "some_value_labels", "beyond_limit", "gap_codes"}
+_PER_COLUMN |= {"gap_means_none"}
 SEPARATE_LINES = 6
 _ORDER = get_args(Action)
 

@@ -6,9 +6,11 @@ from collections.abc import Collection, Sequence
 import numpy as np
 from msgspec.structs import replace
 
+from regreport.arrays import Ints
 from regreport.design.dataset import Column
 from regreport.errors import RegreportError
 from regreport.prepare.roles import Roles
+from regreport.prepare.scales import natural_order
 from regreport.read.cells.arrow import number_text
 from regreport.read.cells.labels import label_counts
 from regreport.read.cells.variable import LISTED_VALUES, Variable
@@ -40,14 +42,19 @@ def find_level(text: str, labels: Collection[str], asked_by: str, what: str = "l
 
 
 def with_order(variable: Variable, asked: Sequence[str] | None) -> Variable:
-    """The order of the labels that occur: the one asked for, else the file's own."""
+    """The order of the labels that occur: the one asked for, the file's own, or that of a known scale."""
     labels, spec = label_counts(variable), variable.spec
     if asked is not None:
         spec = replace(spec, order=_asked_order(variable.name, asked, labels), ranked=True)
     elif labels.keys() <= set(spec.order):
-        spec = replace(spec, order=[label for label in spec.order if label in labels])
+        order = [label for label in spec.order if label in labels]
+        scale, is_scale = natural_order(labels)
+        spec = replace(
+            spec, order=order if spec.ranked or not is_scale else scale, ranked=spec.ranked or is_scale
+        )
     else:
-        spec = replace(spec, order=[], ranked=False)
+        order, ranked = natural_order(labels)
+        spec = replace(spec, order=order, ranked=ranked)
     return Variable(spec, variable.values, variable.labels, variable.decisions)
 
 
@@ -60,13 +67,14 @@ def arranged(variable: Variable, roles: Roles) -> list[str]:
     return [first, *(label for label in labels if label != first)]
 
 
-def settle_levels(variable: Variable, roles: Roles) -> tuple[ColumnSpec, list[Decision]]:
-    """The arranged levels, then the pooled level, then the missing one."""
+def settle_levels(variable: Variable, roles: Roles, least: int) -> tuple[ColumnSpec, list[Decision]]:
+    """The arranged levels, then the pooled level, then the missing one. Each has at least `least` rows."""
     variable = with_order(variable, roles.order.get(variable.name))
     counts, labels = label_counts(variable), arranged(variable, roles)
     is_whole = variable.name in roles.as_written or variable.name in roles.order
     spared = labels[0] if variable.name in roles.reference else None
     pooled = [] if is_whole else _rare(counts, spared)
+    pooled = sorted({*pooled, *(label for label in labels if counts[label] < least)})
     rare = set(pooled)
     levels = [label for label in labels if label not in rare]
     if len(levels) > MAX_LEVELS:
@@ -91,6 +99,29 @@ def settle_levels(variable: Variable, roles: Roles) -> tuple[ColumnSpec, list[De
     values = [shortened(label) for label in pooled[:LISTED_VALUES]]
     rows = sum(counts[label] for label in pooled)
     return spec, [Decision("merged", "rare_levels", [variable.name], rows, [], values, "--as-written")]
+
+
+def without_small_levels(column: Column, spec: ColumnSpec, least: int) -> tuple[Column, ColumnSpec]:
+    """A pooled or missing level that is itself under `least` rows joins the commonest level."""
+    counts = np.bincount(column.values, minlength=len(spec.levels))
+    stays = (counts >= least) | (np.arange(len(counts)) == counts.argmax())
+    codes = np.cumsum(stays) - 1
+    codes[~stays] = codes[counts.argmax()]
+    levels = [level for level, kept in zip(spec.levels, stays, strict=True) if kept]
+    spec = replace(
+        spec,
+        levels=levels,
+        order=[level for level in spec.order if level in levels],
+        other_level=spec.other_level if spec.other_level in (None, *levels) else spec.levels[counts.argmax()],
+        missing_level=spec.missing_level if spec.missing_level in levels else None,
+    )
+    return Column(column.name, codes[column.values], tuple(levels)), spec
+
+
+def count_levels(counts: Ints) -> int:
+    """How many levels labels with these numbers of rows would have, once the rare ones are pooled."""
+    rare = int((counts < _enough(counts.mean())).sum())
+    return len(counts) - rare + 1 if 2 <= rare < len(counts) else len(counts)
 
 
 def unused(level: str, labels: dict[str, int]) -> str:
@@ -126,10 +157,14 @@ def _asked_order(name: str, pieces: Sequence[str], labels: Collection[str]) -> l
     return order
 
 
-def _rare(counts: dict[str, int], spared: str | None) -> list[str]:
+def _enough(usual_rows: float) -> float:
     """Rare is relative: in a small table every level has few rows, and pooling all would leave nothing."""
+    return max(2, min(ENOUGH_ROWS, usual_rows / 2))
+
+
+def _rare(counts: dict[str, int], spared: str | None) -> list[str]:
     if len(counts) <= NEVER_POOLED:
         return []
-    least = min(ENOUGH_ROWS, sum(counts.values()) / len(counts) / 2)
-    rare = sorted(label for label, count in counts.items() if count < max(least, 2) and label != spared)
+    least = _enough(sum(counts.values()) / len(counts))
+    rare = sorted(label for label, count in counts.items() if count < least and label != spared)
     return rare if 2 <= len(rare) < len(counts) else []

@@ -13,6 +13,7 @@ from regreport.design.dataset import Column
 from regreport.design.matrix import transformed
 from regreport.errors import RegreportError
 from regreport.prepare.cases import check_not_negative
+from regreport.prepare.gap_codes import without_codes
 from regreport.prepare.ledger import condense
 from regreport.prepare.levels import level_codes
 from regreport.prepare.ratios import divided
@@ -115,6 +116,7 @@ def _numbers(
             f"The model needs {spec.kind}s in {quoted(name)}, but most of its new cells are something else; "
             f"row {rows[first]} holds {quoted(text)}. Check that this is the right column."
         )
+    variable = without_codes(variable, spec.gap_codes, rows)
     check_finite(variable, rows)
     _check_unit(name, variable, spec)
     notices += [decision for decision in variable.decisions if decision.reason in _TOLD]

@@ -9,14 +9,17 @@ from regreport.arrays import Ints
 from regreport.design.dataset import Column, Dataset
 from regreport.design.terms import Term
 from regreport.errors import RegreportError
+from regreport.prepare.absences import mark_absences
 from regreport.prepare.cases import gather
 from regreport.prepare.columns import ColumnReader, Variables
+from regreport.prepare.copies import drop_copies
 from regreport.prepare.ledger import condense, with_examples
 from regreport.prepare.levels import with_levels
 from regreport.prepare.predictors import settle_predictors
 from regreport.prepare.roles import SIZES, assign
 from regreport.prepare.rows import choose_rows
 from regreport.prepare.screening import why_constant
+from regreport.prepare.structure import find_structure, structural_columns, with_frequency
 from regreport.prepare.target import settle_target
 from regreport.read.cells.labels import label_counts
 from regreport.read.cells.variable import Variable
@@ -29,6 +32,7 @@ MIN_GROUPS = 3
 _OVERRIDES = {
     "excluded": "--exclude",
     "not_in_formula": "--formula",
+    "survey_weight": "--weights",
     "constant": None,
     "empty": None,
 }
@@ -44,11 +48,18 @@ def prepare(source: Source, settings: Settings) -> tuple[Dataset, list[Term] | N
             f"The table has just one column, {quoted(names[0])}, and a model needs a target and a predictor. "
             "If the cells were not split, give the separator with --sep."
         )
-    roles = assign(names, settings, table.margin_notes())
+    roles = with_frequency(table, assign(names, settings, table.margin_notes()), settings)
+    if "frequency" not in roles.amounts and not settings.keep_copies:
+        drop_copies(table)
     file = table.conventions
     if file.sep and file.likely_decimal == ",":
         table.ledger.append(Decision("read", "decimal_comma", option="--decimal"))
-    variables = ColumnReader(table, roles, file).read_all()
+    reader = ColumnReader(table, roles, file)
+    left_out = structural_columns(reader)
+    variables = reader.read_all()
+    find_structure(variables, left_out, roles, settings)
+    if settings.missing != "drop":
+        mark_absences(variables.predictors.values(), table.rows)
 
     used, dropped = choose_rows(variables, table.rows, settings.missing)
     cases = gather(used, table.rows, variables.amounts, settings.seed)
@@ -60,7 +71,7 @@ def prepare(source: Source, settings: Settings) -> tuple[Dataset, list[Term] | N
         )
     target = settle_target(outcome, roles, cases, settings)
     variables.ledger += [*dropped, *table.ledger, *outcome.decisions, *target.decisions]
-    columns, specs, terms = settle_predictors(variables, roles, cases)
+    columns, specs, terms = settle_predictors(variables, roles, cases, settings.no_points)
     excluded = {
         name: variables.excluded[name] for name in [*names, *roles.ratios] if name in variables.excluded
     }

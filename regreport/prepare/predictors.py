@@ -7,7 +7,7 @@ from regreport.design.dataset import Column
 from regreport.design.terms import Term
 from regreport.prepare.cases import Cases
 from regreport.prepare.columns import Variables
-from regreport.prepare.levels import settle_levels, with_levels
+from regreport.prepare.levels import settle_levels, with_levels, without_small_levels
 from regreport.prepare.roles import Roles
 from regreport.prepare.screening import why_constant
 from regreport.prepare.target import check_domain
@@ -16,9 +16,11 @@ from regreport.read.cells.variable import Variable
 from regreport.read.table import tally
 from regreport.report.data import ColumnSpec, Decision
 
+MIN_SHOWN_ROWS = 5  # under --no-points; the coefficient of a smaller level gives its rows away
+
 
 def settle_predictors(
-    variables: Variables, roles: Roles, cases: Cases
+    variables: Variables, roles: Roles, cases: Cases, no_points: bool
 ) -> tuple[dict[str, Column], dict[str, ColumnSpec], list[Term] | None]:
     """Also a formula's terms. Empties `variables.predictors`, and adds to its `excluded` and `ledger`."""
     waiting = variables.predictors
@@ -32,7 +34,11 @@ def settle_predictors(
             continue
         for part in sorted(part for part in parts if part.column == name):
             check_domain(variable, part, cases.rows)
-        columns[name], specs[name], decisions = _settle(variable, roles, cases)
+        column, spec, decisions = _settle(variable, roles, cases, MIN_SHOWN_ROWS if no_points else 1)
+        if len(spec.levels) == 1:
+            variables.excluded[name] = "too_many_levels"
+            continue
+        columns[name], specs[name] = column, spec
         variables.ledger += decisions
     if terms is not None:
         terms = [term for term in terms if all(part.column in columns for part in term.parts)]
@@ -42,7 +48,9 @@ def settle_predictors(
     return columns, specs, terms
 
 
-def _settle(variable: Variable, roles: Roles, cases: Cases) -> tuple[Column, ColumnSpec, list[Decision]]:
+def _settle(
+    variable: Variable, roles: Roles, cases: Cases, least: int
+) -> tuple[Column, ColumnSpec, list[Decision]]:
     name, gaps, decisions = variable.name, variable.gaps, list(variable.decisions)
     if variable.spec.kind == "number" and variable.extent[0] == variable.extent[1]:
         variable = numbers_as_labels(variable)
@@ -54,5 +62,9 @@ def _settle(variable: Variable, roles: Roles, cases: Cases) -> tuple[Column, Col
     if variable.labels is None:
         low, high = variable.extent
         return Column(name, variable.values), replace(variable.spec, low=low, high=high), decisions
-    spec, pooling = settle_levels(variable, roles)
-    return with_levels(variable, spec), spec, decisions + pooling
+    spec, pooling = settle_levels(variable, roles, least)
+    column = with_levels(variable, spec)
+    if least > 1 and np.bincount(column.values).min() < least:
+        column, spec = without_small_levels(column, spec, least)
+        pooling = [Decision("merged", "small_levels", [name], option="--no-points")]
+    return column, spec, decisions + pooling

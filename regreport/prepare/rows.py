@@ -6,12 +6,14 @@ from regreport.arrays import Bools, Floats, Ints
 from regreport.errors import RegreportError
 from regreport.prepare.columns import Variables
 from regreport.prepare.screening import MIN_ROWS
-from regreport.read.cells.variable import Variable
+from regreport.read.cells.variable import FEW_VALUES, Variable
 from regreport.read.names import listed
 from regreport.read.table import tally
 from regreport.report.data import Decision
 
 DROPPED_SHARE = 0.05  # --missing auto drops incomplete rows up to this share, and otherwise keeps them
+UNLIKE = 3  # standard errors between their mean outcome and that of all rows, and
+SMALL_SHIFT = 0.2  # standard deviations
 
 
 def choose_rows(variables: Variables, rows: Ints, missing: str) -> tuple[Bools, list[Decision]]:
@@ -64,11 +66,19 @@ def _usable(variables: Variables, rows: Ints) -> tuple[Bools, list[Decision]]:
 
 
 def _is_cheap(target: Variable, cases: Floats, used: Bools, incomplete: Bools) -> bool:
-    """Whether dropping costs few rows. A few percent of them can be a large part of a rare class."""
+    """Whether the incomplete rows are few, and so like the others in outcome that no estimate will move."""
     if cases[incomplete].sum() > DROPPED_SHARE * cases[used].sum():
         return False
-    if len(np.unique(target.values[used][:1000])) > 12:
+    if target.labels is None or len(target.labels) == 2:
+        values, lost = target.values[used], cases[incomplete].sum()
+        mean = np.average(values, weights=cases[used])
+        spread = np.sqrt(np.average((values - mean) ** 2, weights=cases[used]))
+        shift = np.average(target.values[incomplete], weights=cases[incomplete]) - mean
+        if abs(shift) > spread * max(UNLIKE / np.sqrt(lost), SMALL_SHIFT):
+            return False
+    if len(np.unique(target.values[used][:1000])) > FEW_VALUES:
         return True
+    # A few percent of the rows can be a large part of a rare class.
     outcomes, codes = np.unique(target.values[used], return_inverse=True)
     lost, counts = (np.bincount(codes, (cases * chosen)[used]) for chosen in (incomplete, used))
     is_classes = target.labels is not None or len(outcomes) == 2

@@ -5,9 +5,12 @@ import re
 import numpy as np
 import pyarrow.compute as pc
 
-from regreport.prepare.levels import MAX_LEVELS, NEVER_POOLED
+from regreport.prepare.levels import MAX_LEVELS, NEVER_POOLED, count_levels
 from regreport.read.cells.arrow import matches
 from regreport.read.cells.variable import PROBED_TEXTS, Variable
+from regreport.read.mentions import mentions
+from regreport.read.names import words_of
+from regreport.report.years import look_like_years
 
 MIN_ROWS = 5
 THIN_LEVEL = 4  # rows
@@ -24,7 +27,7 @@ _SERIAL_WORDS |= {"telephone", "tel", "mobile", "handy", "fax"}
 _SERIAL_NAME = re.compile(
     r"(?i)(user|cust|customer|case|row|emp|pat|patient|subj|order|item|hh)(id|no)|#|.*([編编][號号]|序[號号]|番号|번호)"
 )
-_MEASURE = re.compile(
+_MEASURE = (
     r"t|time|trend|yr|(year|month|week|day|hour|minute|second|period|quarter|wave|step)s?|age|dose|rank|size"
     r"|level|depth|distance|temp|temperature|count|jahr|tag|monat|année|año|年|年份|年度"
 )
@@ -43,7 +46,7 @@ def why_constant(variable: Variable) -> str | None:
 
 def why_identifier(variable: Variable, is_unnamed_first: bool = False) -> str | None:
     """Whether the column looks like one that only tells rows apart. The user can overrule this."""
-    is_index = is_unnamed_first or _INDEX_NAME.fullmatch(variable.name) is not None
+    is_index = is_unnamed_first or is_index_name(variable.name)
     if variable.labels is not None:
         reason = _why_labels(variable)
         return "saved_index" if is_index and reason == "identifier" else reason
@@ -60,54 +63,55 @@ def _why_labels(variable: Variable) -> str | None:
     too_thin = len(counts) > MANY_LEVELS and counts[counts <= THIN_LEVEL].sum() > cells / 2
     labels = pc.filter(variable.labels, variable.counts > 0)[:PROBED_TEXTS]
     spaces = pc.count_substring(labels, " ").to_numpy()
-    says_id = _says_id(variable.name)
-    if all_differ or too_thin or (counts > THIN_LEVEL).sum() > MAX_LEVELS:
+    is_id = says_id(variable.name)
+    if all_differ or too_thin or count_levels(counts) > MAX_LEVELS:
         if spaces.mean() >= 4:
             return "free_text"
-        return "identifier" if all_differ or says_id else "too_many_levels"
+        return "identifier" if all_differ or is_id else "too_many_levels"
     # A few remarks in a column that is mostly blank or "ok", and the names of people who recur.
     if ((spaces >= 3) & (counts[:PROBED_TEXTS] == 1)).mean() > 0.5:
         return "free_text"
     is_email = matches(labels, r"^\S+@\S+\.\pL+$").mean() > 0.5
-    return "identifier" if is_email or says_id and len(counts) > NEVER_POOLED else None
+    return "identifier" if is_email or is_id and len(counts) > NEVER_POOLED else None
 
 
-def _says_id(name: str) -> bool:
-    words = _words(name)
+def is_index_name(name: str) -> bool:
+    return _INDEX_NAME.fullmatch(name) is not None
+
+
+def is_serial_name(name: str) -> bool:
+    return bool(_SERIAL_WORDS.intersection(words_of(name)[-1:]) or _SERIAL_NAME.fullmatch(name))
+
+
+def says_id(name: str) -> bool:
+    words = words_of(name)
     return bool(_ID_WORDS.intersection(words[:1] + words[-1:])) or name.lower() in _PEOPLE
 
 
 def _why_numbers(variable: Variable, is_index: bool) -> str | None:
     values, (low, high) = variable.values, variable.extent
-    words = _words(variable.name)
-    says_id = _says_id(variable.name)
-    says_serial = bool(_SERIAL_WORDS.intersection(words[-1:]) or _SERIAL_NAME.fullmatch(variable.name))
+    is_id = says_id(variable.name)
+    says_serial = is_serial_name(variable.name)
     may_count = high - low == len(values) - 1
-    if len(values) < MIN_ROWS or not (says_id or says_serial or is_index or may_count):
+    if len(values) < MIN_ROWS or not (is_id or says_serial or is_index or may_count):
         return None
     known = values[~np.isnan(values)]
     if (known != np.rint(known)).any():
         return None
     different = len(np.unique(known))
     all_differ = different >= max(MIN_ROWS, 0.95 * len(known))
-    if says_id and (all_differ or different > NEVER_POOLED) or says_serial and all_differ:
+    if is_id and (all_differ or different > NEVER_POOLED) or says_serial and all_differ:
         return "identifier"
     in_order = bool((known[1:] > known[:-1]).all())
     # A price index is also called "index", but it neither only rises nor starts near zero.
     if is_index and all_differ and (in_order or low < len(known) / 2 or variable.name[:5].lower() != "index"):
         return "saved_index"
-    if not may_count or different < len(values) or _is_measure(variable, words):
+    if not may_count or different < len(values) or is_measure(variable):
         return None
     return "row_counter" if in_order or low in (0, 1) and different > NEVER_POOLED else None
 
 
-def _is_measure(variable: Variable, words: list[str]) -> bool:
+def is_measure(variable: Variable) -> bool:
     """Years and days count up too, and so does the x of a textbook."""
-    are_years = variable.extent[0] >= 1500 and variable.extent[1] <= 2100
-    return (
-        are_years or any(map(_MEASURE.fullmatch, words)) or re.fullmatch(r"x\d*", variable.name) is not None
-    )
-
-
-def _words(name: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    is_x = re.fullmatch(r"x\d*", variable.name) is not None
+    return look_like_years(*variable.extent) or mentions(variable.name, _MEASURE) or is_x
