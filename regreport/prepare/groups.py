@@ -138,7 +138,7 @@ def find_groups(
     if not found:
         return []
     found.sort(key=lambda pair: (-pair[0], -len(pair[1].sizes), pair[1].variable.name))
-    wide = {sets.variable.name: sets for _, sets in found if ENOUGH_GROUPS <= len(sets.sizes)}
+    wide = {sets.variable.name: sets for _, sets in found if len(sets.sizes) >= ENOUGH_GROUPS}
     finest = found[0][1]
     nesting = [wide[outer.name] for outer in finest.fixed([sets.variable for sets in wide.values()])]
     is_panel = any(map(finest.crosses, periods))  # the series of a panel must stay apart
@@ -211,5 +211,5 @@ def _is_recoding(sets: Partition, other: Variable) -> bool:
         return other.labels is not None and len(other.labels) == len(sets.sizes)
     values = other.values[np.unique(sets.variable.values, return_index=True)[1]]
     steps = np.diff(values)
-    is_banded = np.count_nonzero(steps) < len(np.unique(values))
+    is_banded = np.count_nonzero(steps) < len(np.unique(values)) < len(values)
     return bool(is_banded or (steps >= 0).all() or (steps <= 0).all())

@@ -6,7 +6,10 @@ from collections.abc import Callable, Collection
 from functools import partial
 
 MAX_STEPS = 60
-_SIMPLIFIED = str.maketrans("極較點滿對贊從爾時經總沒無輕嚴級優週禮歲於萬過學專碩國還會個當數", "极较点满对赞从尔时经总没无轻严级优周礼岁于万过学专硕国还会个当数")  # fmt: skip
+_SIMPLIFIED = str.maketrans(
+    "極較點滿對贊從爾時經總沒無輕嚴級優週禮歲於萬過學專碩國還會個當數",
+    "极较点满对赞从尔时经总没无轻严级优周礼岁于万过学专硕国还会个当数",
+)
 _OFF_SCALE = re.compile(
     r"others?|unknown|missing|n/?a|not applicable|do(n['’]?t| not) know|dk|no (answer|opinion)|refused"
     r"|prefer not to say|其他|其它|不知道|未知|不适用|不適用"

@@ -46,9 +46,11 @@ def may_be_time(variable: Variable) -> bool:
 def periods(variables: Collection[Variable]) -> list[Variable]:
     """The columns that may be time, dates first. A year and its month or quarter also count as one."""
     single = [variable for variable in variables if may_be_time(variable)]
-    single.sort(key=lambda variable: (variable.spec.kind != "date", not _is_calendar(variable)))
-    years = [each for each in single if each.spec.kind == "number" and mentions(each.name, _YEAR)]
-    return [*single, *(joined for year in years for joined in _with_part_of_year(year, variables))]
+    dates = [variable for variable in single if variable.spec.kind == "date"]
+    numbers = [variable for variable in single if variable.spec.kind == "number"]
+    numbers.sort(key=lambda variable: not _is_calendar(variable))
+    years = [variable for variable in numbers if mentions(variable.name, _YEAR)]
+    return [*dates, *(joined for year in years for joined in _with_part_of_year(year, variables)), *numbers]
 
 
 def find_time(

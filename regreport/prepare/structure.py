@@ -34,15 +34,14 @@ def with_frequency(table: Table, roles: Roles, settings: Settings) -> Roles:
         count, target = read.pop(name), read[found.target.column]
         others = [each for each in read.values() if each is target or not why_identifier(each)]
         if is_frequency(count, others, target, was_last):
-            table.ledger.append(
-                Decision("role", "found_frequency", [name], option="--target" if was_last else "--keep")
-            )
+            option = "--target" if was_last else "--keep"
+            table.ledger.append(Decision("role", "found_frequency", [name], option=option))
             return found
     return roles
 
 
 def structural_columns(reader: ColumnReader) -> list[Variable]:
-    """Columns that the options leave out of the model, but whose names say that they may tie rows together."""
+    """Columns that the options leave out, but whose names say that they may tie rows together."""
     found = []
     for name in reader.roles.left_out:
         if name != reader.roles.group and (name_says(name) > Says.NOTHING or name_says_time(name)):

@@ -30,7 +30,6 @@ def with_column(name, values, rows=ROWS):
         ("customerID", UNIQUE, "identifier"),
         ("PID", UNIQUE, "identifier"),
         ("Order No.", UNIQUE, "identifier"),
-        ("subject_id", np.repeat(COUNT, 2), "identifier"),
         ("Unnamed: 0", COUNT * 2, "saved_index"),
         ("owner", [f"Secret {n}" for n in COUNT], "identifier"),
         ("remark", [f"Secret thoughts of the owner, part {n}" for n in COUNT], "free_text"),
