@@ -6,6 +6,7 @@ import numpy as np
 
 from regreport.design.terms import Part
 from regreport.errors import RegreportError
+from regreport.families.evidence import is_count, share_ceiling
 from regreport.read.cells.labels import label_counts
 from regreport.read.cells.variable import Variable
 from regreport.read.names import listed, quoted
@@ -110,7 +111,11 @@ def _for_classes(target: Variable, family: FamilyName, values: int | None, event
 
 def _suited(target: Variable, values: int | None) -> Choice:
     if target.labels is not None:
-        return Choice("multinomial")
+        return Choice("ordinal", "ordered_target") if target.spec.ranked else Choice("multinomial")
+    if target.spec.kind == "number" and (ceiling := share_ceiling(target)):
+        return Choice("fractional", "share_target" if ceiling == 1 else "percent_target", ceiling)
+    if target.spec.kind == "number" and is_count(target):
+        return Choice("poisson", "count_target")
     is_few = values is not None and values <= min(FEW_VALUES, len(target.values) // 3)
     return Choice("linear", few_values=values if is_few else None)
 

@@ -14,7 +14,7 @@ from regreport.prepare.screening import why_constant, why_identifier
 from regreport.prepare.target import objection
 from regreport.prepare.weighting import why_weight
 from regreport.read.cells.conventions import Conventions
-from regreport.read.cells.interpret import interpret
+from regreport.read.cells.interpret import interpret, quantity
 from regreport.read.cells.quantities import check_finite
 from regreport.read.cells.variable import Variable
 from regreport.read.names import listed, quoted
@@ -79,18 +79,19 @@ class ColumnReader:
         check_finite(variable, self.table.rows)
         return variable
 
+    def _quantity(self, name: str) -> Variable | None:
+        return quantity(name, self.table.columns[name], self.table.rows, self.file)
+
     def _amount(self, option: str, name: str) -> Variable:
-        variable = interpret(name, self.table.columns[name], self.table.rows, self.file)
-        if variable.spec.kind != "number":
-            raise RegreportError(
-                f"--{option} needs numbers, and {quoted(name)} holds {variable.spec.kind}s. Choose another."
-            )
+        variable = self._quantity(name)
+        if variable is None or variable.spec.kind != "number":
+            raise RegreportError(f"--{option} needs numbers, and {quoted(name)} has none. Choose another.")
         check_finite(variable, self.table.rows)
         return variable
 
     def _time(self, name: str) -> Variable:
-        variable = interpret(name, self.table.columns[name], self.table.rows, self.file)
-        if variable.labels is not None or not variable.extent[0] < variable.extent[1]:
+        variable = self._quantity(name)
+        if variable is None or not variable.extent[0] < variable.extent[1]:
             raise RegreportError(
                 f"--time needs dates or numbers that vary, and {quoted(name)} has none. Choose another."
             )

@@ -111,6 +111,7 @@ def prepare(source: Source, settings: Settings) -> tuple[Dataset, list[Term] | N
         weights=roles.amounts.get("weights"),
         frequency=roles.amounts.get("frequency"),
         absorbed=roles.absorbed,
+        logged=roles.target.transform == "log",
         kept=[name for name in roles.kept if name in columns],
         cases=float(total) if "frequency" in roles.amounts else None,
     )

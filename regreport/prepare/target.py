@@ -87,8 +87,9 @@ def settle_target(variable: Variable, roles: Roles, cases: Cases, settings: Sett
         return Target(column, spec, choice.family, _class_counts(column, cases), None, told + merging)
 
     check_range(variable, choice, cases.rows, cases.sizes)
-    numbers, spec = transformed(variable.values, part.transform), variable.spec
-    if part.transform != "none":
+    numbers, spec = variable.values, variable.spec
+    if part.transform == "sqrt":  # a log is left to the models, which then predict in the target's units
+        numbers = transformed(numbers, part.transform)
         source = spec.source or spec.name
         spec = replace(spec, name=part.name, kind="number", unit="", source=source, transform=part.transform)
     spec = replace(spec, low=float(numbers.min()), high=float(numbers.max()), ceiling=choice.ceiling)

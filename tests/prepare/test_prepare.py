@@ -237,8 +237,8 @@ def test_a_formula_chooses_the_columns():
     dataset, terms = prepare(frame, Settings(formula="log(price) ~ . - change + units:region + flat:units"))
     assert [term.name for term in terms] == ["region", "units", "units:region"]
     assert dataset.summary.excluded == {"id": "identifier", "change": "not_in_formula", "flat": "constant"}
-    assert dataset.summary.target == "log(price)"
-    assert dataset.target.values == pytest.approx(np.log(frame.price))
+    assert dataset.summary.target == "price" and dataset.summary.logged
+    assert dataset.target.values.tolist() == frame.price.tolist()
     assert prepare(frame, Settings(target="price"))[1] is None
 
 
