@@ -25,9 +25,10 @@ def ids(text):
 
 def test_the_page_has_the_documented_anchors_and_fetches_nothing():
     text = page(example("churn"), Presentation())
-    assert ids(text) == ANCHORS
+    checks = [f"check-{name}" for name in example("churn").checks]
+    assert [name for name in ids(text) if name not in checks] == ANCHORS
     addresses = re.findall(r'(?:src="|href="|url\()([^")]*)', text)
-    assert {address[1:] for address in addresses if not address.startswith("data:")} == set(ANCHORS[1:])
+    assert {address[1:] for address in addresses if not address.startswith("data:")} == {*ANCHORS, *checks}
     assert "<script" not in text
 
 
@@ -108,6 +109,19 @@ def test_a_broken_template_is_named_with_its_line(tmp_path, fault):
     (tmp_path / "body.html").write_text("fine\n" + fault)
     with pytest.raises(RegreportError, match=r"body\.html, line 2"):
         page(example("mtcars"), Presentation(templates=str(tmp_path)))
+
+
+def test_mathjax_is_told_to_leave_dollar_amounts_alone():
+    root = soup_of(fragment(example("mtcars"), Presentation(sections=("appendix",)))).div
+    assert {"tex2jax_ignore", "mathjax_ignore"} <= set(root["class"])
+
+
+def test_the_command_repeats_an_option_for_each_entry_of_a_table():
+    report = example("mtcars")
+    settings = replace(report.settings, order={"a=b": ("x", "y,z")}, label={"wt": "weight", "hp": "power"})
+    assert shlex.split(arrange.command(replace(report, settings=settings)))[3:] == [
+        *("--order", '"a=b"=x,"y,z"', "--seed", "1", "--label", "wt=weight", "--label", "hp=power"),
+    ]
 
 
 def test_the_command_is_safe_to_paste():

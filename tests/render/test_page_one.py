@@ -2,131 +2,229 @@
 
 import re
 
+import pytest
 from msgspec.structs import replace
 
+from regreport.report.effects import Difference, Effect, Explanation, Level, SetAside, Subgroup
 from regreport.report.findings import Finding
-from regreport.report.model import Effect
+from regreport.report.traits import Traits
 from tests.commands import example
-from tests.pages import page_one, parsed, words
+from tests.pages import page_one, parsed, table, words
+
+WEIGHT = Effect("wt", 2.5, 3.5, "target", -3.9, -5.4, -2.5, named=True)
+MANUAL = Effect(
+    *("am", 0.0, 1.0, "target", 2.9, 0.1, 5.8),
+    named=True,
+    p_value=0.047,
+    raw=Difference(0.0, 1.0, 7.2, 3.6, 10.8),
+    levels=[
+        Level(0.0, 19, 17.1),
+        Level(1.0, 13, 24.3, Difference(0.0, 1.0, 7.2, 3.6, 10.8), Difference(0.0, 1.0, 2.9, 0.1, 5.8)),
+    ],
+)
+POWER = Effect("hp", 96, 180, "target", -1.0, -3.0, 1.0)
+JARGON = re.compile(
+    r"\b(AIC|BIC|RMSE|AUC|VIF|R²|log loss|kurtosis|skewness|coefficients?|residuals?|p-value|folds?"
+    r"|lasso|ridge|standard errors?|predictors?|logit|polynomial|variance|calibration)\b|--[a-z]|\bp [=<]",
+    re.IGNORECASE,
+)
 
 
-def cars(**changes):
-    return replace(example("mtcars", model="backward_aic"), **changes)
+def cars(*effects, explanation=None, **changes):
+    report = example("mtcars", model="backward_aic")
+    explanation = Explanation([], "all", "robust", **explanation or {})
+    return replace(report, effects=list(effects), explanation=explanation, **changes)
 
 
-def with_effects(report, *effects):
-    return replace(report, model=replace(report.model, effects=list(effects)), companion=None)
+def asked(report, **settings):
+    return replace(report, settings=replace(report.settings, **settings))
 
 
-def test_no_signal_comes_first_and_claims_nothing():
-    report = cars(signal="none", noise_test=replace(cars().noise_test, p_value=0.4))
-    soup = parsed(report, sections=("summary",))
-    leads = soup("p", class_="lead")
-    assert words(leads[0]).startswith("Nothing in this table predicts mpg")
-    assert {name.text for lead in leads for name in lead("var")} == {"mpg"}
-    assert not soup("img")
-    assert "nothing below is evidence about any predictor" in words(parsed(report, sections=("model",)))
+def headline(report):
+    return words(parsed(report, sections=("summary",)).find(class_="answer"))
 
 
-def test_a_pattern_that_does_not_predict_is_not_called_chance():
-    text = page_one(cars(signal="none", noise_test=replace(cars().noise_test, p_value=0.002)))
-    assert "No model built from this table predicts mpg" in text and "than chance would" not in text
+def findings(report):
+    return [words(item) for item in parsed(report, sections=("summary",)).select("ul.lead li")]
 
 
-def test_an_effect_in_a_product_is_called_an_average():
-    report = example("mtcars", formula="mpg ~ wt * hp", model="all_in")
-    assert re.search(r"The link with (wt|hp) depends on (hp|wt); this is its average", page_one(report))
+def cautions(report):
+    return [words(item) for item in parsed(report, sections=("summary",)).select("ul:not(.lead) li")]
 
 
-def test_an_effect_is_an_association_in_the_datas_units():
-    text = page_one(with_effects(cars(), Effect("wt", 2.5, 3.5, "target", -3.9, -5.4, -2.5)))
-    assert "mpg is 3.9 lower (95% interval 2.5 to 5.4) where wt is 3.5 rather than 2.5." in text
-    assert "does not show cause" in text
+@pytest.mark.parametrize("name", ["mtcars", "houses", "churn", "iris"])
+def test_page_one_has_no_jargon_and_no_options(name):
+    assert not JARGON.findall(page_one(example(name)))
 
 
-def test_an_effect_whose_interval_holds_zero_is_not_claimed():
-    text = page_one(with_effects(cars(), Effect("wt", 2.5, 3.5, "target", -1.0, -3.0, 1.0)))
-    assert "no single one stands out" in text and "where wt" not in text
+def test_only_the_first_three_named_effects_are_worded():
+    others = [replace(WEIGHT, column=name) for name in ("disp", "qsec", "drat")]
+    report = cars(WEIGHT, replace(POWER, low=-3.0, high=-0.1), *others)
+    assert headline(report) == "wt matters most for mpg, then disp and qsec."
+    assert [line.split()[1] for line in findings(report)] == ["wt", "disp", "qsec"]
+    assert "does not by itself show cause" in page_one(report)
 
 
-def test_a_term_that_resampling_seldom_picks_is_not_claimed():
-    effects = (
-        Effect("qsec", 17, 19, "target", 5.0, 4.0, 6.0),
-        Effect("wt", 2.5, 3.5, "target", -3.9, -5.4, -2.5),
-    )
-    text = page_one(with_effects(cars(stability={"qsec": 0.1, "wt": 0.9}), *effects))
-    assert "mpg goes most clearly with wt." in text and "where qsec" not in text
+@pytest.mark.parametrize(
+    ("changes", "sentence"),
+    [
+        ({}, "Where wt is 3.5 rather than 2.5, mpg is about 3.9 lower (2.5 to 5.4)."),
+        ({"unit": "percent", "estimate": -18, "low": -24, "high": -12}, "about 18% lower (12% to 24%)."),
+        ({"unit": "percent", "estimate": 480, "low": 450, "high": 510}, "5.8 times as high (5.5 to 6.1)."),
+        ({"unit": "percent", "elasticity": -0.84}, "about −0.84% for each 1% more wt."),
+        (
+            {"moves_with": ["disp", "cyl"]},
+            "This includes disp and cyl, which the data cannot separate from wt.",
+        ),
+        ({"shape": "step", "step_at": 3.0}, "comes as a step, when wt reaches 3."),
+        ({"shape": "curve"}, "The link is curved."),
+        ({"high": 1.0}, "wt is linked with mpg, but not as one steady rise or fall."),
+        (
+            {"turning_point": 4.0, "arms": [Difference(2, 4, -9, -11, -7), Difference(4, 5, 2, 1, 3)]},
+            "As wt goes from 2 to about 4, mpg falls by about 9; from there to 5 it rises by about 2.",
+        ),
+        (
+            {"season": "month", "peak": Difference(11, 7, 6, 5, 7)},
+            "peaks in July, about 6 above its low in November (5 to 7).",
+        ),
+        (
+            {"season": "weekday", "peak": Difference(1, 7, 6, 5, 7)},
+            "on Sunday, about 6 above its low on Monday",
+        ),
+        (
+            {
+                "by": [
+                    Subgroup("am", 0.0, 3, 1, 5),
+                    Subgroup("am", 1.0, -4, -6, -2),
+                    Subgroup("am", 2.0, 0, -1, 2),
+                ]
+            },
+            "Where am is 0, mpg is about 3 higher (1 to 5). Where am is 1, mpg is about 4 lower (2 to 6). "
+            "Where am is 2, there is no clear difference (−1 to +2).",
+        ),
+    ],
+)
+def test_each_shape_has_its_sentence(changes, sentence):
+    assert sentence in findings(cars(replace(WEIGHT, **changes), POWER))[0]
 
 
-def test_a_log_target_is_in_percent_and_a_curve_is_named():
-    text = page_one(with_effects(cars(), Effect("wt", 2.5, 3.5, "percent", -18, -24, -12, curved=True)))
-    assert "18% lower" in text and "The link with wt is curved" in text
+def test_the_readers_names_and_units_are_used():
+    report = asked(cars(WEIGHT, POWER), label={"wt": "weight", "mpg": "cost"}, unit={"wt": "m²", "mpg": "$"})
+    assert findings(report) == [
+        "Where weight is 3.5 m² rather than 2.5 m², cost is about $3.9 lower ($2.5 to $5.4)."
+    ]
 
 
-def test_the_headline_error_is_set_against_guessing():
-    validation = replace(cars().validation, headline={"rmse": 3.0}, baseline={"rmse": 6.0})
-    assert "off by 3, against 6 for always guessing the mean: 50% less." in page_one(
-        cars(validation=validation)
-    )
-    unclear = replace(validation, clearly_beats_baseline=False)
-    assert "not clearly more than chance" in page_one(cars(validation=unclear))
+def test_what_moves_follows_the_kind_of_target():
+    assert "typical mpg is" in findings(cars(WEIGHT, explanation={"typical": True}))[0]
+    exposed = cars(WEIGHT, data=replace(cars().data, exposure="hp"))
+    assert "the rate of mpg per unit of hp is" in findings(exposed)[0]
+    effect = Effect("Petal.Width", 1.0, 2.0, "points", 31, 20, 42, named=True, outcome="versicolor")
+    ranked = replace(example("iris"), effects=[effect], traits=Traits("rank", "log_loss", "points", "odds"))
+    assert "that Species is versicolor or higher is about 31 percentage points higher" in findings(ranked)[0]
 
 
-def test_the_held_out_error_is_not_vouched_for_when_rows_are_related():
-    for verdict, vouched in (("ok", True), ("caution", False), ("problem", False)):
-        verdicts = {"normality": "problem", "independence": verdict}
-        checks = {name: replace(cars().checks[name], verdict=new) for name, new in verdicts.items()}
-        assert ("still holds" in page_one(cars(checks=checks))) == vouched
+def test_a_focus_leads_with_its_groups_whatever_the_noise_test_says():
+    report = asked(cars(WEIGHT, MANUAL, signal="none"), focus="am")
+    assert headline(report) == "With am (1), mpg is about 2.9 higher than without (0.1 to 5.8)."
+    groups, weight = findings(report)
+    assert "is 24.3 in the 13 rows where am is 1, and 17.1 in the 19 where it is 0" in groups
+    assert "the difference is +7.2 (+3.6 to +10.8)" in groups and weight.startswith("Where wt")
 
 
-def test_a_shrinkage_model_is_set_against_its_companion():
-    report = example("mtcars", model="ridge")
-    errors = {"ridge": 3.0, report.companion.name: 4.0}
-    changed = {name: replace(report.candidates[name], cv={"rmse": rmse}) for name, rmse in errors.items()}
-    text = page_one(replace(report, recommended="ridge", candidates=report.candidates | changed))
-    assert "25% below that of the best plain model" in text
+@pytest.mark.parametrize(
+    ("weak", "start"), [(False, "The data show no clear link"), (True, "There is only weak")]
+)
+def test_a_focus_that_is_not_named_still_has_its_interval(weak, start):
+    report = asked(cars(WEIGHT, replace(POWER, weak=weak)), focus="hp")
+    assert headline(report).startswith(start)
+    assert "mpg differs by −1 (−3 to +1)" in findings(report)[0]
+
+
+def test_a_kept_column_is_stated_after_three_findings():
+    named = [replace(WEIGHT, column=name) for name in ("wt", "disp", "qsec", "drat")]
+    lines = findings(cars(*named, POWER, data=replace(cars().data, kept=["hp"])))
+    assert len(lines) == 4 and "Where hp is 180" in lines[3] and "could be chance" in lines[3]
+
+
+def test_with_nothing_named_it_says_what_could_have_been_missed():
+    missable = {"missable": Difference(96, 180, -1.0, -3.0, 1.0), "missable_column": "hp"}
+    report = cars(POWER, explanation=missable, signal="none")
+    assert headline(report) == "Nothing in this table is clearly linked with mpg."
+    assert "could have missed a difference in mpg of up to about 3" in findings(report)[0]
+    assert "only weak evidence" in headline(replace(report, effects=[replace(POWER, weak=True)]))
+    assert "no single one stands out" in headline(replace(report, signal="found"))
+
+
+def test_the_usual_miss_is_set_against_guessing():
+    ours, guess = {"rmse": 3.0, "mae": 2.5, "r2": 0.75}, {"rmse": 6.0, "mae": 5.0}
+
+    def text(**changes):
+        return page_one(cars(recommended="backward_aic", validation=replace(cars().validation, **changes)))
+
+    usual = text(headline=ours | {"median_miss": 2.0}, baseline=guess | {"median_miss": 4.0})
+    assert "half of its predictions were within 2, against 4" in usual and "explains 75%" in usual
+    assert "missed by 2.5 on average, against 5" in text(headline=ours, baseline=guess)
+    assert "not clearly more than luck" in text(clearly_beats_baseline=False)
 
 
 def test_another_model_than_the_recommended_one_is_announced():
-    assert "shows another model: Backward by AIC" in page_one(cars(recommended="forward_bic"))
-    assert "shows another model" not in page_one(cars(recommended="backward_aic"))
+    assert "not the recommended one" in page_one(cars(recommended="forward_bic"))
+    assert "not the recommended one" not in page_one(cars(recommended="backward_aic"))
 
 
 def test_a_leak_leads_and_a_fourth_caution_moves_to_the_model_section():
-    findings = [
+    found = [
         Finding("aliased", ["gear", "am"]),
         Finding("few_rows", values={"per_parameter": 3.2}),
-        Finding("unstable", ["qsec"]),
-        Finding("possible_leak", ["disp"], {"share": 0.995, "rmse": 4.25}),
+        Finding("possible_leak", ["disp"], {"share": 0.995, "r2": 0.6}),
     ]
-    soup = parsed(cars(findings=findings))
-    cautions = [words(item) for item in soup.find(id="summary")("li")]
-    assert len(cautions) == 3
-    assert re.match(r"Possible leak. disp alone explains 99.5% .* off by 4.25\.", cautions[0])
-    assert words(soup.find("p", class_="lead")).startswith("disp all but reproduces mpg")
-    assert "Repeated information. gear" in words(soup.find(id="model"))
+    aside = SetAside([21], "wt", Difference(2.5, 3.5, -0.5, -2.0, 1.0))
+    report = cars(WEIGHT, findings=found, explanation={"set_aside": aside})
+    leak, row, _ = cautions(report)
+    assert headline(report).startswith("disp all but reproduces mpg")
+    assert "disp alone explains 99.5%" in leak and "the model explains 60%" in leak
+    assert "Row 21 would decide" in row and "With it, the difference for wt is −0.5 (−2 to +1)" in row
+    assert "Repeated information. gear" in words(parsed(report).find(id="model"))
 
 
-def test_a_guessed_target_and_few_values_are_announced():
-    data = cars().data
-    text = page_one(cars(data=replace(data, target_guessed=True, few_target_values=4)))
-    assert "The target was guessed" in text and "--family" in text
-    assert "guessed" not in page_one(cars(data=replace(data, target_guessed=False)))
+@pytest.mark.parametrize(("rows", "cautioned"), [(1, False), (300, True)])
+def test_a_split_in_one_stray_row_is_no_caution(rows, cautioned):
+    split = Finding("separation", ["calls"], {"complete": 0, "rows": rows, "in_model": 1})
+    assert bool(cautions(replace(example("churn"), findings=[split]))) == cautioned
 
 
-def test_the_event_is_named_and_a_rare_one_gets_no_accuracy():
+def test_a_guessed_target_is_announced():
+    for guessed in (False, True):
+        assert (
+            "guessed from" in page_one(cars(data=replace(cars().data, target_guessed=guessed)))
+        ) == guessed
+
+
+def test_a_rare_event_gets_no_accuracy():
     report = example("churn")
-    assert "The event is churned = yes" in page_one(report)
     for rare in (False, True):
-        text = page_one(replace(report, classification=replace(report.classification, rare=rare)))
-        assert ("names the right class" in text) != rare
-        assert ("of the events" in text) == rare
+        result = replace(report.classification, rare=rare, accuracy=0.9)
+        text = page_one(replace(report, classification=result))
+        assert ("gets churned right in 90%" in text) != rare
+        assert ("the tenth that it ranks highest" in text) == rare
 
 
-def test_separation_is_named_and_its_estimates_labelled():
-    soup = parsed(example("iris", model="forward_bic"))
-    assert "Separation." in words(soup.find(id="summary"))
-    assert "Firth estimates" in words(soup.find(id="model"))
+def test_the_journal_table_sets_unadjusted_beside_adjusted():
+    reference, manual, power = table(parsed(cars(MANUAL, POWER)), "Differences in mpg")
+    assert list(reference.values()) == ["am ●", "0", "19", "reference", "reference", "0.047"]
+    assert list(manual.values()) == ["", "1", "13", "+7.2 (+3.6 to +10.8)", "+2.9 (+0.1 to +5.8)", ""]
+    assert (power["Column"], power["Compared"], power["Adjusted"]) == (
+        "hp",
+        "180 against 96",
+        "−1 (−3 to +1)",
+    )
+
+
+def test_a_forced_term_is_not_shown_as_chosen():
+    soup = parsed(example("mtcars", keep=("drat",), model="backward_aic"))
+    for caption in ("can be trusted", "terms of each model"):
+        assert {row["Term"]: row["Chosen"] for row in table(soup, caption)}["drat"] == "forced"
 
 
 def test_p_values_are_called_optimistic_only_after_a_search():

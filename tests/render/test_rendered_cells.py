@@ -1,5 +1,7 @@
 """Every number in the main tables equals its value in the JSON, under the right heading."""
 
+import re
+
 import pytest
 from msgspec.structs import replace
 
@@ -90,24 +92,31 @@ def test_stability_and_all_in_estimates():
 
 
 def test_comparison(report):
-    rows = {row["Model"]: row for row in table(parsed(report), "All models")}
-    assert len(rows) == len(report.candidates)
+    rows = {re.sub(r" and \d+ more", "", row["Model"]): row for row in table(parsed(report), "All models")}
+    searched = {
+        frozenset(report.candidates[name].terms) for name in report.candidates if name in report.searches
+    }
+    assert len(rows) == len(searched) + len(report.candidates.keys() - report.searches.keys())
+    assert NAMES[report.recommended] in rows
     for name, c in report.candidates.items():
-        expected = {"Model": NAMES[name], "Size": c.parameters, "Behind": c.behind, "Its error": c.behind_se}
+        if NAMES[name] not in rows:
+            continue
+        del rows[NAMES[name]]["Model"]
+        expected = {"Size": c.parameters, "Behind": c.behind, "Its error": c.behind_se}
         for key, word in {"rmse": "RMSE", "mae": "MAE", "r2": "R²", "log_loss": "log loss"}.items():
             expected |= {f"Apparent {word}": c.apparent.get(key), f"Held-out {word}": c.cv.get(key)}
-        expected |= {"Held-out Brier": c.cv.get("brier"), "Held-out AUC": c.cv.get("auc")}
+        expected |= {"Held-out Brier score": c.cv.get("brier"), "Held-out AUC": c.cv.get("auc")}
         standing = rows[NAMES[name]].pop("Standing")
         assert (standing == "recommended") == (name == report.recommended)
         assert (standing != "worse") == (c.tied or name == report.recommended)
-        assert len(rows[NAMES[name]]) == 8
+        assert len(rows[NAMES[name]]) == 7
         agree(rows[NAMES[name]], expected)
 
 
 def test_the_grid_marks_each_searchs_terms(report):
     soup = parsed(report)
     grid = table(soup, "terms of each model")
-    letters = [row["Model"] for row in table(soup, "that the searches reached")]
+    letters = grid[0].keys() - {"Term", "Chosen"}
     marked = {frozenset(row["Term"] for row in grid if row[letter] == "●") for letter in letters}
     assert marked == {frozenset(search.terms) for search in report.searches.values()}
 
