@@ -24,6 +24,29 @@ def worked(text):
 
 
 @pytest.mark.parametrize(
+    "options",
+    [
+        {"family": "poisson", "exposure": "size"},
+        {"family": "binomial", "trials": "tries"},
+        {"family": "gamma"},
+    ],
+)
+def test_it_does_so_through_a_link(options):
+    counts = TABLE.assign(y=(CUBIC / 10).round(), tries=30)
+    report = regreport.build(
+        counts,
+        target="y",
+        predictors=["year", "kind"],
+        model="all_in",
+        no_group=True,
+        no_time=True,
+        **options,
+    )
+    text = words(parsed(report, sections=("model",)).find(class_="equation"))
+    assert np.allclose(worked(text.replace("tries", "30")), report.predict(counts)["prediction"], rtol=0.002)
+
+
+@pytest.mark.parametrize(
     ("formula", "model"),
     [
         ("y ~ year + I(year**2) + I(year**3) + log(size) * kind", "all_in"),
