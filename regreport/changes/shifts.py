@@ -107,7 +107,7 @@ def _holds(term: str, column: str) -> bool:
 
 def _error(coefficient: Coefficient) -> float:
     """Rows of one group move together, so chance alone shifts a coefficient by its clustered error."""
-    return max(coefficient.std_error or 0.0, getattr(coefficient, "cluster_std_error", None) or 0.0)
+    return max(coefficient.std_error or 0.0, coefficient.cluster_std_error or 0.0)
 
 
 def errors(old: Results, new: Results) -> list[Shift]:

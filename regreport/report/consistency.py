@@ -10,7 +10,7 @@ from regreport.report.comparison import Descent, Tuning
 from regreport.report.data import ColumnSpec, Data
 from regreport.report.effects import Effect
 from regreport.report.factor import Factor
-from regreport.report.model import Equation
+from regreport.report.model import Equation, Model
 from regreport.report.plots import Curve, Groups, Panel
 from regreport.report.profile import ColumnProfile, Profile
 from regreport.report.results import SCHEMA_VERSION, Results
@@ -51,14 +51,17 @@ def _rules(record: Struct, report: Results) -> dict[str, bool]:
             return {
                 "classes": (classes >= 2) == (report.traits.predicts != "number"),
                 "class_counts": len(record.class_counts) == classes,
+                "absorbed": len(record.specs.keys() & record.absorbed) == len(record.absorbed),
                 "rows_used": record.rows_used > 0,
             }
         case ColumnSpec():
             return {"levels": len(set(record.levels)) == len(record.levels)}
         case Factor():
             return {"column": record.column in data.specs}
+        case Model():
+            return {"equation.extra": record.fit.get("theta") is None or len(record.equation.extra) == 1}
         case Equation():
-            return _equation(record, classes)
+            return _equation(record, data)
         case Effect():
             return {
                 "column": record.column in data.specs,
@@ -70,7 +73,7 @@ def _rules(record: Struct, report: Results) -> dict[str, bool]:
             bins = len(spec.levels) if spec and record.kind == "label" else max(0, len(record.edges) - 1)
             return {
                 "name": spec is not None,
-                "quantiles": len(record.quantiles) in (0, 5),
+                "quantiles": len(record.quantiles) == 5 or (not record.quantiles and record.mean is None),
                 "counts": len(record.counts) == bins,
             }
         case Profile():
@@ -105,12 +108,19 @@ def _rules(record: Struct, report: Results) -> dict[str, bool]:
     return {}
 
 
-def _equation(equation: Equation, classes: int) -> dict[str, bool]:
+def _equation(equation: Equation, data: Data) -> dict[str, bool]:
+    classes, extra = len(data.classes), len(equation.extra)
     outputs = {"softmax": classes - 1, "one_vs_rest": classes}.get(equation.link, 1)
     width, root = len(equation.columns), equation.covariance_root
     return {
         "weights": _is_grid(equation.weights, outputs, width),
         "covariance_root": not root or (len(root) == outputs * width and _alike(*root)),
+        "extra": extra == classes - 2 if equation.link == "cumulative" else extra <= 1,
+        "levels": all(
+            name in data.absorbed
+            and _alike(data.specs[name].levels, effects, equation.level_rows.get(name, []))
+            for name, effects in equation.levels.items()
+        ),
     }
 
 
@@ -118,7 +128,7 @@ def _tuning(tuning: Tuning) -> dict[str, bool]:
     errors = tuning.training, tuning.held_out, tuning.held_out_se
     return {
         "values": _alike(tuning.values, *errors, *tuning.paths.values()),
-        "explained": not tuning.explained or _alike(tuning.values, tuning.explained),
+        "explained": len(tuning.explained) == (len(tuning.values) if tuning.parameter == "components" else 0),
         "loadings": not tuning.loadings or _alike(*tuning.loadings.values()),
         "unsearched_training": _is_band(
             tuning.values, tuning.unsearched_training, tuning.unsearched_held_out
