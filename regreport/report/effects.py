@@ -8,6 +8,7 @@ from regreport.report.plots import Number, Panel
 
 Value = float | str
 Unit = Literal["target", "percent", "points"]  # percent for a ratio; points of probability or of a share
+ErrorKind = Literal["classical", "robust", "survey", "clustered", "autoregressive", "differences"]
 
 
 class Difference(Struct, frozen=True):
@@ -94,7 +95,7 @@ class Explanation(Struct, frozen=True):
     terms: list[str]
     # "selected" is a report of format 1, whose effects are those of the model that the search chose.
     adjustment: Literal["all", "double_selection", "formula", "selected"]
-    errors: Literal["classical", "robust", "survey", "clustered", "autoregressive", "differences"]
+    errors: ErrorKind
     typical: bool = False  # the target is logged, so effects are on its typical value and not its mean
     within: list[str] = []  # the columns that are compared only within groups
     imputations: int = 0

@@ -1,0 +1,52 @@
+"""What goes with the target: the claims of page one, from a model that no search chose."""
+
+import dataclasses
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec.structs import replace
+
+from regreport.design.dataset import Dataset
+from regreport.design.matrix import Design
+from regreport.design.terms import Term
+from regreport.explain.averages import Scale
+from regreport.explain.claims import claims
+from regreport.explain.models import Models
+from regreport.explain.outliers import absurd_rows, decided, without
+from regreport.families import family_of
+from regreport.report.effects import Effect, Explanation
+from regreport.settings import Settings
+
+
+def explain(
+    data: Dataset, plain_design: Design, shapes: Sequence[Term], log_target: bool, settings: Settings
+) -> tuple[list[Effect], Explanation]:
+    """`shapes` and `log_target` are those of the best ordinary candidate on the whole table."""
+    data, scale = _as_asked(data, log_target, settings)
+    models = Models(data, plain_design, shapes, scale, settings)
+    effects, explanation = claims(models, settings)
+    if not effects:
+        return effects, explanation
+    leading = models.subject([effects[0].column, *effects[0].moves_with])
+    absurd = absurd_rows(data, models.terms, leading.averages)
+    if not len(absurd):
+        return effects, explanation
+    others, how = claims(Models(without(data, absurd), plain_design, shapes, scale, settings), settings)
+    set_aside = decided(effects, others, data.row_numbers[absurd])
+    return (others, replace(how, set_aside=set_aside)) if set_aside else (effects, explanation)
+
+
+def _as_asked(data: Dataset, log_target: bool, settings: Settings) -> tuple[Dataset, Scale]:
+    """Whoever asks whether a treatment raised earnings asks about their mean, not their typical value.
+
+    So where only the search logged the target, its shapes go into a model of the mean's log instead.
+    """
+    summary = data.summary
+    if summary.logged or (log_target and not summary.kept):
+        return data, Scale("percent", log_target=True)
+    if not log_target:
+        return data, Scale(family_of(summary).traits.unit)
+    asked = data.columns.get(summary.kept[0])
+    of_groups = asked is not None and (bool(asked.levels) or len(np.unique(asked.values)) == 2)
+    data = dataclasses.replace(data, summary=replace(summary, family="gamma"))
+    return data, Scale("target", exponentiate=True) if of_groups else Scale("percent")

@@ -1,0 +1,160 @@
+"""Which columns are named, in what order, and the record of how."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from regreport.confidence import ALPHA
+from regreport.design.tries import Tries, tries
+from regreport.errors import CannotRun
+from regreport.explain.describe import describe, says_something
+from regreport.explain.evidence import holm
+from regreport.explain.models import Models
+from regreport.explain.over_time import series_panel
+from regreport.explain.subject import Subject
+from regreport.explain.twins import Twins
+from regreport.explain.unadjusted import with_unadjusted
+from regreport.explain.uncertainty import Test
+from regreport.report.effects import Difference, Effect, Explanation
+from regreport.settings import Settings
+
+WEAK, WEAK_ALONE = 0.15, 0.10  # p-values, after and before allowing for the number of columns
+PANELS = 6
+MAX_FAMILIES = 8  # of related columns that are tried together
+UNADJUSTED_ROWS = 3_000_000  # over all the unadjusted fits
+MIN_UNADJUSTED, MAX_UNADJUSTED = 6, 60
+
+
+class Claim(NamedTuple):
+    subject: Subject
+    tries: Tries
+    test: Test
+    adjusted: float = 1.0  # its p-value, allowing for the number of columns
+
+
+def claims(models: Models, settings: Settings) -> tuple[list[Effect], Explanation]:
+    twins = Twins(models.screen, models.structure)
+    sets = twins.sets(models.examined, models.kept)
+    models.impute(sets)
+    tested = [claim for members in sets if (claim := _tested(models, members, settings))]
+    kept = [
+        claim._replace(adjusted=claim.test.p_value) for claim in tested if claim.subject.name in models.kept
+    ]
+    others = [claim for claim in tested if claim.subject.name not in models.kept]
+    unexamined = len(set(models.screen.names).difference(*sets))
+    others = _with_families(_adjusted(others, unexamined), unexamined, twins, models, settings)
+
+    def rank(claim: Claim) -> tuple[bool, bool, float]:
+        return (
+            claim.subject.name != _focus(models, settings),
+            claim.adjusted > ALPHA,
+            -round(claim.test.gain, 6),
+        )
+
+    ranked = sorted([*kept, *others], key=rank)
+    unadjusted = np.clip(UNADJUSTED_ROWS // models.data.summary.rows_used, MIN_UNADJUSTED, MAX_UNADJUSTED)
+    effects = []
+    for place, claim in enumerate(ranked):
+        is_kept = claim.subject.name in models.kept
+        effect, ends = describe(
+            claim.subject, claim.tries, claim.adjusted <= ALPHA, is_kept or place < PANELS
+        )
+        if is_kept or place < unadjusted:
+            effect = with_unadjusted(effect, claim.subject, ends, models.order)
+        named = claim.adjusted <= ALPHA and says_something(effect)
+        weak = not named and claim.adjusted <= WEAK and claim.test.p_value <= WEAK_ALONE
+        effects.append(replace(effect, named=named, weak=weak, p_value=claim.test.p_value))
+    effects.sort(key=lambda effect: (effect.column != _focus(models, settings), not effect.named))
+    return effects, _explanation(models, ranked, effects, settings)
+
+
+def _focus(models: Models, settings: Settings) -> str | None:
+    return models.kept[0] if settings.focus and models.kept else None
+
+
+def _tested(models: Models, members: Sequence[str], settings: Settings) -> Claim | None:
+    """None where the rows cannot tell the column from the others."""
+    with suppress(CannotRun):
+        subject = models.subject(members)
+        if not subject.terms or len(subject.ends) < 2:
+            return None
+        own = tries(subject.name, models.data, settings)
+        test = subject.evidence.joint(members, sum(own) * len(members))
+        if subject.name in models.kept and len(members) > 1 and len(subject.ends) == 2:
+            change = subject.at(subject.ends).change(0, 1)  # the question is about it, not about its twins
+            test = Test(
+                subject.averages.model.uncertainty.p_value(float(change.mean), change.gradient), test.gain
+            )
+        return Claim(subject, own, test) if np.isfinite(test.gain) else None
+    return None
+
+
+def _adjusted(tested: Sequence[Claim], unexamined: int) -> list[Claim]:
+    p_values = holm([claim.test.p_value for claim in tested], len(tested) + unexamined)
+    return [claim._replace(adjusted=p) for claim, p in zip(tested, p_values.tolist(), strict=True)]
+
+
+def _with_families(
+    tested: list[Claim], unexamined: int, twins: Twins, models: Models, settings: Settings
+) -> list[Claim]:
+    """Related columns can each hide the other's link. If together they are clear, they are one finding.
+
+    A family must pass at half the level that each column had to, for it is a second try.
+    """
+    count, tried = len(tested) + unexamined, 0
+    unnamed = {claim.subject.name: claim for claim in tested if claim.adjusted > ALPHA}
+    found = [claim for claim in tested if claim.adjusted <= ALPHA]
+    for name in models.screen.in_order(unnamed)[: 3 * MAX_FAMILIES]:
+        family = [name, *twins.relatives(name, unnamed)] if name in unnamed and tried < MAX_FAMILIES else []
+        if len(family) < 2:
+            continue
+        tried += 1
+        members = twins.led([member for one in family for member in unnamed[one].subject.members])
+        claim = _tested(models, members, settings)
+        if claim and (adjusted := 2 * count * claim.test.p_value) <= ALPHA:
+            if says_something(describe(claim.subject, claim.tries, True, False)[0]):
+                found.append(claim._replace(adjusted=adjusted))
+                unnamed = {other: one for other, one in unnamed.items() if other not in family}
+    return [*found, *unnamed.values()]
+
+
+def _explanation(
+    models: Models, ranked: Sequence[Claim], effects: Sequence[Effect], settings: Settings
+) -> Explanation:
+    fitted = [claim.subject.averages.model for claim in ranked]
+    held = {term for model in fitted for term in model.offered.terms}
+    position = {name: place for place, name in enumerate(models.data.columns)}
+    terms = sorted(
+        (term for term in models.terms if term in held),
+        key=lambda term: (len(term.parts), position[term.parts[0].column]),
+    )
+    in_time = [model.errors for model in fitted if model.errors in ("differences", "autoregressive")]
+    explanation = Explanation(
+        terms=[term.name for term in terms],
+        adjustment="double_selection" if models.selection else "formula" if models.as_written else "all",
+        errors=in_time[0] if in_time else fitted[0].errors if fitted else "robust",
+        typical=models.scale.log_target,
+        within=[
+            name
+            for effect in effects
+            for name in (effect.column, *effect.moves_with)
+            if models.structure.comparison(name).within_groups
+        ],
+        imputations=models.imputations,
+        imputed=sorted(models.imputed, key=position.__getitem__),
+        series=series_panel(ranked[0].subject.averages, settings)
+        if ranked and models.data.times is not None
+        else None,
+    )
+    if not effects or any(effect.named for effect in effects):
+        return explanation
+    widest = max(effects[:1] if _focus(models, settings) else effects, key=_reach)
+    missable = Difference(widest.start, widest.end, widest.estimate, widest.low, widest.high)
+    return replace(explanation, missable=missable, missable_column=widest.column)
+
+
+def _reach(effect: Effect) -> float:
+    return max(abs(effect.low or 0), abs(effect.high or 0))

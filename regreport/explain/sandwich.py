@@ -1,0 +1,155 @@
+"""Covariances from the rows' scores: HC3, the jackknife over clusters, and a random intercept."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from regreport.arrays import Floats, Ints
+from regreport.design.dataset import Dataset
+from regreport.explain.rows import group_count, spaced, sums_by
+from regreport.explain.uncertainty import Spread
+from regreport.inference.fitted import RowScores
+from regreport.solvers.algebra import flip, times, whiten
+
+FULL_LEVERAGE = 1 - 1e-8
+LEVERAGE_ROWS = 20_000
+MANY_CLUSTERS = 50  # for each parameter: then none of them has much leverage
+MAX_INFLATION = 50.0
+Scorer = Callable[[Dataset], RowScores]
+
+
+class Clusters(NamedTuple):
+    count: int
+    codes: Callable[[Dataset], Ints]
+
+
+def by_group(data: Dataset) -> Clusters:
+    return Clusters(group_count(data), _groups)
+
+
+def by_label(data: Dataset, absorbed: str) -> Clusters:
+    return Clusters(len(data.absorbed[absorbed].levels or ()), partial(_absorbed, absorbed))
+
+
+def by_period(data: Dataset, most: int) -> Clusters:
+    """Stretches of time with about as many times each. Long ones are nearly independent of each other."""
+    assert data.times is not None
+    stretches = np.array_split(distinct := np.unique(data.times), min(most, len(distinct)))
+    return Clusters(len(stretches), partial(_periods, np.array([times[0] for times in stretches[1:]])))
+
+
+def _groups(batch: Dataset) -> Ints:
+    assert batch.groups is not None
+    return batch.groups
+
+
+def _absorbed(name: str, batch: Dataset) -> Ints:
+    return batch.absorbed[name].values
+
+
+def _periods(starts: Floats, batch: Dataset) -> Ints:
+    assert batch.times is not None
+    return np.searchsorted(starts, batch.times, "right")
+
+
+@dataclass(frozen=True)
+class Scored:
+    """A fit as the sandwiches see it. Its classical covariance is a multiple of root @ root.T."""
+
+    data: Dataset
+    scorer: Scorer
+    root: Floats
+
+    def _around(self, whitened_meat: Floats) -> Floats:
+        return self.root @ whitened_meat @ self.root.T
+
+    def hc3(self, df: float) -> Spread:
+        summarise = partial(_row_meat, self.scorer, self.root, bool(self.data.summary.frequency))
+        return Spread(self._around(self.data.total(summarise, len(self.root))[0]), df)
+
+    def jackknife(self, clusters: Clusters) -> Spread:
+        """From how far the estimate moves without each cluster, to one Newton step (CR3)."""
+        scores, sizes = self.data.total(partial(_cluster_scores, self.scorer, clusters), len(self.root))
+        count = int((sizes > 0).sum())
+        if count < MANY_CLUSTERS * len(self.root) or sizes.max() * MANY_CLUSTERS > sizes.sum():
+            scores = self._deleted(scores, clusters)
+        whitened = scores @ self.root
+        return Spread(self._around(whitened.T @ whitened * (count - 1) / count), count - 1, clustered=True)
+
+    def _deleted(self, scores: Floats, clusters: Clusters) -> Floats:
+        """Each cluster's score under the fit without it. Classes are corrected one at a time."""
+        data = self.data
+        sample = data if len(data) <= LEVERAGE_ROWS else data.take(spaced(len(data), LEVERAGE_ROWS))
+        rows, codes = self.scorer(sample), clusters.codes(sample)
+        order, sizes = np.argsort(codes, kind="stable"), np.bincount(codes, minlength=clusters.count)
+        first, width, deleted = np.cumsum(sizes) - sizes, rows.matrix.shape[1], scores.copy()
+        for output, curvature in enumerate(rows.curvatures):
+            own = slice(output * width, (output + 1) * width)
+            weighted = rows.matrix * np.sqrt(curvature.clip(min=0))[:, None]
+            gram = weighted.T @ weighted
+            units = 1 / np.sqrt(np.diag(gram)).clip(min=1e-150)
+            inverse = whiten(gram * units * units[:, None])[0] * units
+            white = weighted[order] @ inverse.T
+            added = np.zeros((clusters.count, width))
+            for size in np.unique(sizes[sizes > 0]):
+                same = np.flatnonzero(sizes == size)
+                blocks = white[first[same, None] + np.arange(size)]
+                added[same] = _feedback(blocks, scores[same, own] @ inverse.T)
+            deleted[:, own] += added @ inverse @ gram
+        return deleted
+
+    def random_intercept(self, df_resid: float, least: float) -> Floats:
+        """The covariance if each group's rows share one error, with both variances found by moments.
+
+        Unlike the jackknife, it knows how uncertain a level is that only one group has. `least` is the least
+        variance that a row's own error can have.
+        """
+        summarise = partial(_group_moments, self.scorer, group_count(self.data))
+        sums, squares = self.data.total(summarise, len(self.root))
+        errors, sizes, loadings = sums[:, 0], sums[:, 1], sums[:, 2:] @ self.root
+        lengths, shared = (loadings**2).sum(axis=1), loadings.T @ loadings
+        free = sizes.sum() - lengths.sum()
+        expected = np.array(
+            [[df_resid, free], [free, sizes @ sizes - 2 * sizes @ lengths + (shared**2).sum()]]
+        )
+        own, common = squares / df_resid, 0.0
+        if np.linalg.det(expected) > 1e-9 * df_resid * (sizes @ sizes):
+            found = np.linalg.solve(expected, [squares, errors @ errors])
+            own, common = found if found[1] > 0 else (own, common)
+        return self._around(max(own, least, 1e-12 * common) * np.eye(len(shared)) + common * shared)
+
+
+def _feedback(blocks: Floats, scores: Floats) -> Floats:
+    """(I - Z'Z)⁻¹s - s for blocks Z (clusters, rows, width), less any direction that a cluster alone fixes."""
+    if blocks.shape[1] > blocks.shape[2]:
+        blocks = np.asarray(np.linalg.qr(blocks, mode="r"))
+    leverages, axes = np.linalg.eigh(blocks @ flip(blocks))
+    factors = (leverages < FULL_LEVERAGE) / np.maximum(1 - leverages, 1 / MAX_INFLATION)
+    return times(flip(blocks), times(axes, factors * times(flip(axes), times(blocks, scores))))
+
+
+def _row_meat(scorer: Scorer, root: Floats, frequencies: bool, batch: Dataset) -> tuple[Floats]:
+    """A row that fits itself has no error to learn from, and is left to the classical interval."""
+    rows = scorer(batch)
+    copies = batch.weights.clip(min=1e-300) if frequencies and batch.weights is not None else 1.0
+    leverage = rows.leverage / len(rows.errors) / copies
+    factors = (leverage < FULL_LEVERAGE) / np.maximum(1 - leverage, 1e-8) / np.sqrt(copies)
+    whitened = rows.scores @ root * factors[:, None]
+    return (whitened.T @ whitened,)
+
+
+def _cluster_scores(scorer: Scorer, clusters: Clusters, batch: Dataset) -> tuple[Floats, Ints]:
+    codes = clusters.codes(batch)
+    return sums_by(codes, scorer(batch).scores, clusters.count), np.bincount(codes, minlength=clusters.count)
+
+
+def _group_moments(scorer: Scorer, count: int, batch: Dataset) -> tuple[Floats, float]:
+    rows = scorer(batch)
+    errors, curvature = rows.errors[0], rows.curvatures[0]
+    sums = sums_by(
+        _groups(batch), np.column_stack([errors, curvature, rows.matrix * curvature[:, None]]), count
+    )
+    return sums, float(errors**2 @ (1 / np.where(curvature > 1e-12, curvature, np.inf)))

@@ -1,0 +1,182 @@
+"""What a column's shape adds to its effect: a turning point, a step, a season, or subgroups."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from regreport.arrays import Floats
+from regreport.confidence import ALPHA
+from regreport.design.bases.season import part_of_date
+from regreport.design.matrix import Product
+from regreport.design.terms import SEASONS, Part, Term
+from regreport.explain.averages import Predicted
+from regreport.explain.rows import Distribution, gaps, level_counts
+from regreport.explain.subject import Subject, common_levels, quartiles, shown
+from regreport.report.effects import Difference, Subgroup
+from regreport.report.factor import Season
+
+FINE_GRID = 61
+REAL_ARM = 0.12  # of the longer arm. A curve that levels off often dips by less
+CLEAR_ARM = 1.3  # in half-intervals: its ends were chosen to be far apart
+MAIN_STEP = 0.6  # the share of a column's whole rise or fall that makes it a step
+MAX_SUBGROUPS = 4
+SEASON_DATES = 200  # whose predictions are averaged for each month, weekday or hour
+
+
+class Turn(NamedTuple):
+    place: float
+    arms: list[Difference]
+
+
+def turn(subject: Subject) -> Turn | None:
+    """Where the curve clearly rises on one side and clearly falls on the other."""
+    coarse = np.diff(subject.means(subject.grid(0.025, 13)))
+    if coarse.min() >= 0 or coarse.max() <= 0:
+        return None
+    grid = subject.grid(0.025, FINE_GRID)
+    path = subject.means(grid)
+    # The shorter arm at each place, for a trough and for a peak.
+    arms = np.array([np.minimum(side * (path[0] - path), side * (path[-1] - path)) for side in (1, -1)])
+    place = int(arms.max(axis=0).argmax())
+    if arms.max() <= REAL_ARM * np.ptp(path):
+        return None
+    values = grid[[0, place, -1]]
+    predicted = subject.at(values)
+    changes = [predicted.change(0, 1), predicted.change(1, 2)]
+    if min(subject.averages.clarity(change) for change in changes) < CLEAR_ARM:
+        return None
+    return Turn(float(values[1]), [subject.difference(values[k], values[k + 1], changes[k]) for k in (0, 1)])
+
+
+class Step(NamedTuple):
+    place: float
+    ends: Floats  # a usual value on each side
+
+
+def step(subject: Subject) -> Step | None:
+    """The largest jump, if it is most of what the column does."""
+    values, best = subject.distribution, None
+    places = [part.knots[0] for part in subject.own_parts if part.shape == "step"]
+    for place in (place for place in places if values.distinct[0] < place <= values.distinct[-1]):
+        below = values.distinct[values.distinct < place][-1]
+        jump = abs(np.diff(subject.means(np.array([below, place])))[0])
+        best = max(best or (0.0, place), (jump, place))
+    if best is None:
+        return None
+    jump, place = best
+    ends = np.array([values.median(values.values < place), values.median(values.values >= place)])
+    span = np.ptp(subject.means(np.append(subject.grid(0.05, 13), ends)))
+    return Step(float(place), ends) if jump >= MAIN_STEP * span else None
+
+
+class Cycle(NamedTuple):
+    season: Season
+    places: Floats  # months, weekdays or hours
+    counts: list[int]
+    predicted: Predicted
+    peak: Difference
+
+
+def cycle(subject: Subject, tries: int) -> Cycle | None:
+    """Of a date's clear seasons, the one with the widest swing."""
+    found = []
+    for season in dict.fromkeys(part.season for part in subject.own_parts if part.season):
+
+        def has(term: Term, season: Season = season) -> bool:
+            return any(part.season == season and part.column == subject.name for part in term.parts)
+
+        if (
+            subject.evidence.test(subject.evidence.columns([subject.name], has)).p_value * max(tries, 1)
+            <= ALPHA
+        ):
+            found.append(_cycle(subject, season))
+    return max(found, key=lambda one: float(np.ptp(one.predicted.mean)), default=None)
+
+
+def _cycle(subject: Subject, season: Season) -> Cycle:
+    def changes(product: Product) -> bool:
+        return any(SEASONS.get(factor.kind) == season and factor.column == subject.name for factor in product)
+
+    dates = subject.distribution.values
+    parts = part_of_date(season, dates)
+    places, counts = np.unique(parts, return_counts=True)
+    rows = np.arange(len(subject.averages.rows))
+    setting = {
+        subject.name: np.array(
+            [(own := dates[parts == place])[rows * len(own) // len(rows)] for place in places]
+        )
+    }
+    predicted = subject.averages.at(setting, subject.outcome, changes)
+    trough, peak = int(predicted.mean.argmin()), int(predicted.mean.argmax())
+    interval = subject.averages.interval(predicted.change(trough, peak)).tolist()
+    return Cycle(
+        season,
+        places,
+        counts.tolist(),
+        predicted,
+        Difference(places[trough].item(), places[peak].item(), *interval),
+    )
+
+
+class Split(NamedTuple):
+    partner: str
+    values: Any
+    subgroups: list[Subgroup]
+
+
+def split(subject: Subject, ends: Any, tries: int) -> Split | None:
+    """The effect at each value of the other column that it most clearly depends on."""
+    evidence, partners = subject.evidence, {}
+    for term in subject.terms:
+        for part in term.parts:
+            if part.column not in subject.members and not part.season:
+                partners.setdefault(part.column, []).append(part)
+
+    def p_value(partner: str) -> float:
+        return evidence.test(
+            evidence.columns(subject.members, lambda t: any(p.column == partner for p in t.parts))
+        ).p_value
+
+    p_values = {partner: p_value(partner) for partner in partners}
+    partner = min(p_values, key=p_values.__getitem__, default=None)
+    if partner is None or p_values[partner] * max(tries, 1) > ALPHA:
+        return None
+    values = _subgroup_values(subject, ends, partner, partners[partner])
+    changes = [at_partner(subject, ends, partner, value).change(0, 1) for value in values]
+    column = subject.data.columns[partner]
+    subgroups = [
+        Subgroup(partner, shown(column, value), *subject.averages.interval(change).tolist())
+        for value, change in zip(values, changes, strict=True)
+    ]
+    return Split(partner, values, subgroups) if len(subgroups) > 1 else None
+
+
+def at_partner(subject: Subject, values: Any, partner: str, held: Any) -> Predicted:
+    setting = subject.together(values) | {partner: np.full(len(values), held)}
+    return subject.averages.at(setting, subject.outcome, subject.changes)
+
+
+def _subgroup_values(subject: Subject, ends: Any, partner: str, parts: list[Part]) -> Any:
+    """A number's quartiles. Among many levels, or along a curve, those where the effect is least and most."""
+    data = subject.averages.model.fitted.data
+    column = data.columns[partner]
+    if column.levels:
+        counts = level_counts(data, partner)
+        if subject.column.levels:  # a subgroup must hold both of the levels that are compared
+            for end in ends:
+                counts *= (
+                    np.bincount(
+                        column.values[data.columns[subject.name].values == end], minlength=len(counts)
+                    )
+                    > 0
+                )
+        values = np.sort(common_levels(counts, 12)) if counts.any() else np.empty(0, dtype=np.int64)
+        if len(values) <= MAX_SUBGROUPS:
+            return values
+    else:
+        known = Distribution(column.values, data.weights)
+        if all(part == part.line for part in parts):
+            return quartiles(known)
+        values = np.unique([*known.quantiles(np.linspace(0.05, 0.95, 13)), *quartiles(known)])
+    effects = np.array([at_partner(subject, ends, partner, value).change(0, 1).mean for value in values])
+    return values[np.unique([effects.argmin(), effects.argmax()])]

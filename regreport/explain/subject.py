@@ -1,0 +1,155 @@
+"""One column in one model: the values that are compared, and what is predicted at them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+
+from regreport.arrays import Floats, Ints
+from regreport.confidence import ALPHA
+from regreport.design.bases.season import part_of_date
+from regreport.design.dataset import Column, Dataset
+from regreport.design.matrix import Product
+from regreport.design.terms import SEASONS, Part, Term
+from regreport.explain.averages import Averages, Predicted
+from regreport.explain.evidence import Evidence
+from regreport.explain.rows import Distribution, gaps, level_counts
+from regreport.explain.twins import Together
+from regreport.inference.classification import is_rare
+from regreport.report.effects import Difference, Effect, Value
+
+MAX_LEVELS = 24
+COMMON = 0.02  # the share of the rows that a level needs to be singled out
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A column, with its twins, in one model."""
+
+    members: Sequence[str]
+    data: Dataset  # with its gaps
+    averages: Averages
+    evidence: Evidence
+
+    @property
+    def name(self) -> str:
+        return self.members[0]
+
+    @property
+    def column(self) -> Column:
+        return self.data.columns[self.name]
+
+    @cached_property
+    def terms(self) -> list[Term]:
+        return self.evidence.terms(self.members)
+
+    @cached_property
+    def own_parts(self) -> list[Part]:
+        """The shapes of the leading column, in or out of pairs."""
+        return list(
+            dict.fromkeys(part for term in self.terms for part in term.parts if part.column == self.name)
+        )
+
+    @cached_property
+    def distribution(self) -> Distribution:
+        return Distribution(self.column.values, self.data.weights)
+
+    @cached_property
+    def counts(self) -> Floats:
+        """Of a label: the rows of each level that can be compared with the others."""
+        counts = level_counts(self.data, self.name)
+        if not self.data.summary.specs[self.name].gap_means_none:
+            counts[self.column.values[gaps(self.data, self.name)][:1]] *= self._gap_is_a_level
+        return counts * self.evidence.comparable(self.members, counts)
+
+    @property
+    def _gap_is_a_level(self) -> bool:
+        return bool(gaps(self.averages.model.fitted.data, self.name).any())
+
+    @cached_property
+    def together(self) -> Together:
+        discrete = {part.column for term in self.terms for part in term.parts if part.shape == "labels"}
+        return Together(self.averages.model.fitted.data, self.members, len(self.averages.rows), discrete)
+
+    @cached_property
+    def ends(self) -> Any:
+        """The values that are compared at first: the quartiles of a number, or a label's commonest levels."""
+        if self.column.levels is None:
+            # A rare event happens in the tails, and the middle half of a column can miss all of it.
+            return quartiles(self.distribution, 0.05 if is_rare(self.data.summary.class_counts) else 0.25)
+        return (
+            np.flatnonzero(self.counts) if np.count_nonzero(self.counts) <= 2 else common_levels(self.counts)
+        )
+
+    @cached_property
+    def outcome(self) -> int:
+        """The class whose probability moves most."""
+        if self.averages.outcomes <= 2:
+            return self.averages.outcomes - 1
+        means = self.averages.means(self.together(self.ends))
+        return int(np.ptp(means, axis=0).round(9).argmax())
+
+    def at(self, values: Any) -> Predicted:
+        """A date's seasons stay as they are, so that this is its trend."""
+        return self.averages.at(self.together(values), self.outcome, self.changes)
+
+    def means(self, values: Any) -> Floats:
+        return self.averages.means(self.together(values), self.changes)[:, self.outcome]
+
+    def changes(self, product: Product) -> bool:
+        return not any(factor.kind in SEASONS and factor.column in self.members for factor in product)
+
+    def shown(self, value: Any) -> Value:
+        return shown(self.column, value)
+
+    def difference(self, start: Any, end: Any, change: Predicted | None = None) -> Difference:
+        change = change or self.at(np.array([start, end])).change(0, 1)
+        return Difference(self.shown(start), self.shown(end), *self.averages.interval(change).tolist())
+
+    def grid(self, tail: float, points: int) -> Floats:
+        """Values of a number across its range: all of them, if they are few or are labels."""
+        distribution = self.distribution
+        low, high = distribution.quantiles([tail, 1 - tail])
+        low, high = min(low, self.ends[0]), max(high, self.ends[-1])
+        inside = distribution.distinct[(distribution.distinct >= low) & (distribution.distinct <= high)]
+        as_labels = any(part.shape == "labels" for part in self.own_parts)
+        return (
+            inside
+            if len(inside) > 1 and (as_labels or len(inside) <= min(points, 12))
+            else np.linspace(low, high, points)
+        )
+
+
+def shown(column: Column, value: Any) -> Value:
+    return column.levels[int(value)] if column.levels else float(value)
+
+
+def quartiles(distribution: Distribution, tail: float = 0.25) -> Floats:
+    """If these are equal, that value and the median of the others."""
+    ends = distribution.quantiles([tail, 1 - tail])
+    if ends[0] < ends[1]:
+        return ends
+    others = distribution.values != ends[0]
+    return np.sort([ends[0], distribution.median(others)]) if others.any() else ends + [0, 1]
+
+
+def common_levels(counts: Floats, most: int = MAX_LEVELS) -> Ints:
+    """The commonest first."""
+    order = np.argsort(-counts, kind="stable")
+    common = int((counts >= COMMON * counts.sum()).sum())
+    return order[: min(common if common >= 2 else most, most, np.count_nonzero(counts))]
+
+
+def clearest_pair(subject: Subject, values: Any, from_first: bool) -> tuple[Any, Any]:
+    """With `from_first`, the first value and the one that differs most clearly from it, if any clearly does."""
+    predicted, count = subject.at(values), len(values)
+    if from_first:
+        clarity = subject.averages.clarity(predicted.change(0, np.arange(1, count))).round(9)
+        if clarity.max() > 1 or count == 2:
+            return values[0], values[1 + int(clarity.argmax())]
+    starts, ends = np.triu_indices(count, 1)
+    best = int(subject.averages.clarity(predicted.change(starts, ends)).round(9).argmax())
+    return values[starts[best]], values[ends[best]]
