@@ -3,25 +3,22 @@
 from collections.abc import Callable
 from importlib import import_module
 from importlib.metadata import version
-from itertools import zip_longest
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
-
-from msgspec.structs import replace
 
 from regreport.checks import run_checks
 from regreport.describe.profile import profile
 from regreport.design.encode import main_effects
 from regreport.design.plan import Plan, make_plan
 from regreport.errors import CannotRun
-from regreport.families import family_of
+from regreport.explain import explain
+from regreport.families import family_of, under
 from regreport.inference import findings
 from regreport.inference.coefficients import coefficient_table
 from regreport.inference.shown import show
 from regreport.parallel import in_background, one_blas_thread
 from regreport.prepare.pipeline import prepare
-from regreport.report.effects import Explanation
 from regreport.report.results import SCHEMA_VERSION, Results
 from regreport.search.summary import best_by_size, describe_searches
 from regreport.settings import Settings
@@ -68,6 +65,15 @@ def _analyse(plan: Plan, settings: Settings, progress: Progress) -> Results:
     )
     shown = show(plan, compared)
 
+    progress("explaining")
+    effects, explanation = explain(
+        under(plan.data, chosen.family.name),
+        plan.plain,
+        chosen.chosen_design.terms,
+        chosen.log_target,
+        settings,
+    )
+
     progress("checking")
     lda_log_loss = compared.candidates["lda"].cv["log_loss"] if compared.shown == "lda" else None
     checks = run_checks(shown.fitted, shown.held_out, lda_log_loss)
@@ -87,11 +93,8 @@ def _analyse(plan: Plan, settings: Settings, progress: Progress) -> Results:
             *plan.aliased,
         ],
         traits=table.family.traits,
-        effects=[
-            replace(e, named=compared.signal and (e.low or 0) * (e.high or 0) > 0, panel=panel)
-            for e, panel in zip_longest(shown.explained.effects, shown.explained.effect_panels)
-        ],
-        explanation=Explanation(shown.explained.terms, "selected", "classical", shown.explained.log_target),
+        effects=effects,
+        explanation=explanation,
         terms=plan.plain.names,
         searches=searches,
         best_by_size=by_size[0] if by_size else [],

@@ -1,6 +1,5 @@
 """What goes with the target: the claims of page one, from a model that no search chose."""
 
-import dataclasses
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,7 +12,7 @@ from regreport.explain.averages import Scale
 from regreport.explain.claims import claims
 from regreport.explain.models import Models
 from regreport.explain.outliers import absurd_rows, decided, without
-from regreport.families import family_of
+from regreport.families import family_of, under
 from regreport.report.effects import Effect, Explanation
 from regreport.settings import Settings
 
@@ -48,5 +47,4 @@ def _as_asked(data: Dataset, log_target: bool, settings: Settings) -> tuple[Data
         return data, Scale(family_of(summary).traits.unit)
     asked = data.columns.get(summary.kept[0])
     of_groups = asked is not None and (bool(asked.levels) or len(np.unique(asked.values)) == 2)
-    data = dataclasses.replace(data, summary=replace(summary, family="gamma"))
-    return data, Scale("target", exponentiate=True) if of_groups else Scale("percent")
+    return under(data, "gamma"), Scale("target", exponentiate=True) if of_groups else Scale("percent")

@@ -53,8 +53,7 @@ class Averages:
         self.rows = order[spaced(len(order), count)]
         self.sample = fitted.data.take(self.rows)
         self._shares = weights_of(self.sample) / weights_of(self.sample).sum()
-        self.coefficients = model.parameters[: outputs * width].reshape(outputs, width)
-        self._cuts = model.parameters[outputs * width :]
+        self.coefficients = model.parameters.reshape(outputs, width)
         self._matrix = model.design.matrix(self.sample.columns, slice(None), len(self.rows))
         self.linear = self.linear_at(self.rows, self._matrix)
         self.is_linear = scale.unit != "points" and not scale.exponentiate
@@ -68,13 +67,12 @@ class Averages:
             return fitted.linear[rows] + matrix @ (self.coefficients - fitted.coefficients).T
         return matrix @ self.coefficients.T
 
-    def on_scale(self, linear: Floats, cuts: Floats | None = None) -> Floats:
+    def on_scale(self, linear: Floats, nudge: Floats | float = 0.0) -> Floats:
         """(..., outputs) to (..., outcomes)."""
         if self.scale.exponentiate:
             return np.exp(np.minimum(linear, MAX_LOG))
         fitted = self.model.fitted
-        extra = fitted.extra if not self._cuts.size else self._cuts if cuts is None else cuts
-        return fitted.family.effect_scale(linear, extra)
+        return fitted.family.effect_scale(linear, fitted.extra + nudge)
 
     def _moved(self, setting: Setting, only: Callable[[Product], bool]) -> tuple[list[int], Floats, Floats]:
         """The columns that change, their values (values, rows or 1, columns), and the linear predictors."""
@@ -112,21 +110,18 @@ class Averages:
             gradient[:, touched] = own[:, 0]
             return Predicted(linear[:, 0, 0], gradient)
 
-        def outcomes(shift: Floats | float = 0.0, cuts: Floats | None = None) -> Floats:
-            return self.on_scale(linear + shift, cuts)[..., outcome] * self._shares
+        def outcomes(shift: Floats | float = 0.0, nudge: Floats | float = 0.0) -> Floats:
+            return self.on_scale(linear + shift, nudge)[..., outcome] * self._shares
 
         base = outcomes()
-        slopes = (
-            np.stack([outcomes(nudge) - base for nudge in NUDGE * np.eye(linear.shape[2])], axis=1) / NUDGE
-        )
+        slopes = np.stack([outcomes(step) - base for step in NUDGE * np.eye(linear.shape[2])], axis=1) / NUDGE
         gradient = slopes @ self._matrix  # (values, outputs, columns)
         gradient[..., touched] = (slopes if own.shape[1] > 1 else slopes.sum(axis=-1, keepdims=True)) @ own
-        cuts = [
-            (outcomes(cuts=self._cuts + nudge) - base).sum(axis=1)
-            for nudge in NUDGE * np.eye(self._cuts.size)
-        ]
-        parts = [gradient.reshape(len(own), -1), np.reshape(cuts, (-1, len(own))).T / NUDGE]
-        return Predicted(base.sum(axis=1), np.hstack(parts))
+        gradient = gradient.reshape(len(own), -1)
+        through = self.model.fitted.scorer.through_extra  # cut points follow the coefficients
+        for nudge, follows in zip(NUDGE * np.eye(len(through)), through, strict=True):
+            gradient -= np.outer((outcomes(nudge=nudge) - base).sum(axis=1) / NUDGE, follows)
+        return Predicted(base.sum(axis=1), gradient)
 
     def interval(self, change: Predicted) -> Floats:
         """(..., 3): the estimate and its ends, in the reader's unit."""

@@ -114,10 +114,14 @@ def _with_families(
         tried += 1
         members = twins.led([member for one in family for member in unnamed[one].subject.members])
         claim = _tested(models, members, settings)
-        if claim and (adjusted := 2 * count * claim.test.p_value) <= ALPHA:
-            if says_something(describe(claim.subject, claim.tries, True, False)[0]):
-                found.append(claim._replace(adjusted=adjusted))
-                unnamed = {other: one for other, one in unnamed.items() if other not in family}
+        adjusted = 2 * count * claim.test.p_value if claim else 1.0
+        if (
+            claim
+            and adjusted <= ALPHA
+            and says_something(describe(claim.subject, claim.tries, True, False)[0])
+        ):
+            found.append(claim._replace(adjusted=adjusted))
+            unnamed = {other: one for other, one in unnamed.items() if other not in family}
     return [*found, *unnamed.values()]
 
 

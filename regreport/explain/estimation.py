@@ -15,7 +15,10 @@ from regreport.explain.sandwich import Clusters, Scored, by_group, by_label, by_
 from regreport.explain.series import UNIT_ROOT, Series, still_correlated
 from regreport.explain.structure import Comparison, Structure
 from regreport.explain.uncertainty import MANY, Spread, Uncertainty, pooled
-from regreport.inference.fitted import FinalFit, RowScores, fit
+from regreport.inference.covariance import FULL_LEVERAGE
+from regreport.inference.fitted import FinalFit
+from regreport.inference.fitting import fit
+from regreport.inference.scorer import RowScores
 from regreport.report.effects import ErrorKind
 
 MIN_PANEL_LENGTH = 8  # times in the average group, to learn how errors follow each other
@@ -27,7 +30,7 @@ PERFECT = 1e-24  # the residuals' share of the fitted values' squares, when they
 class Adjusted:
     fitted: FinalFit  # on the first imputation, with its rows taken as independent
     offered: Design  # before aliased columns were dropped
-    parameters: Floats  # the coefficients, output by output, then any cut points
+    parameters: Floats  # the coefficients, output by output
     uncertainty: Uncertainty
     errors: ErrorKind
 
@@ -57,7 +60,7 @@ def adjust(
             offered = encode(controlled, data.columns)
             fitted = fit(data, offered, log_target)
         elif all(term.parts[0].column in data.columns for term in each[0].design.terms):
-            fitted = fit(data, each[0].design, log_target, start=each[0].fitted)
+            fitted = fit(data, each[0].design, log_target, start=each[0].fitted.coefficients)
             if fitted.design.width < each[0].design.width:
                 continue
         else:
@@ -76,27 +79,19 @@ def unadjusted(data: Dataset, terms: list[Term], log_target: bool) -> Adjusted:
     return Adjusted(fitted, design, *_as_fitted(fitted, Comparison()))
 
 
-def _is_plain(fitted: FinalFit) -> bool:
-    """Whether each row has one error, and the coefficients are all the parameters."""
-    return len(fitted.root) == fitted.design.width
-
-
 def _as_fitted(fitted: FinalFit, comparison: Comparison) -> tuple[Floats, Uncertainty, ErrorKind]:
-    data, estimate = fitted.data, fitted.estimate
+    data, surveyed = fitted.data, bool(fitted.data.summary.weights)
     scored = Scored(data, fitted.scorer, fitted.root)
-    df = fitted.df_resid if fitted.family.estimates_dispersion else MANY
-    assumed, surveyed = Spread(estimate.covariance, df), bool(data.summary.weights)
+    df = fitted.estimate.df or MANY
+    assumed = Spread(fitted.scale * fitted.root @ fitted.root.T, df)
     sandwiches = [scored.jackknife(clusters) for clusters in _clusterings(data, comparison)]
-    if data.groups is not None and _is_plain(fitted) and not surveyed:
-        least = 0.0 if fitted.family.estimates_dispersion else 1.0
-        assumed = Spread(
-            scored.random_intercept(fitted.df_resid, least),
-            df if comparison.within_groups else sandwiches[0].df,
-        )
     kind: ErrorKind = "clustered" if sandwiches else "survey" if surveyed else "robust"
     if data.groups is None:
-        sandwiches.append(scored.hc3(df))
-    return estimate.coefficients, Uncertainty(assumed, sandwiches, not surveyed), kind
+        sandwiches.append(Spread((fitted.estimate if surveyed else fitted.robust).covariance, df))
+    elif fitted.family.outputs == 1 and not surveyed:
+        shared = scored.random_intercept(fitted.df_resid, 0.0 if fitted.family.estimates_dispersion else 1.0)
+        assumed = Spread(shared, df if comparison.within_groups else sandwiches[0].df)
+    return fitted.coefficients.ravel(), Uncertainty(assumed, sandwiches), kind
 
 
 def _clusterings(data: Dataset, comparison: Comparison) -> list[Clusters]:
@@ -120,7 +115,7 @@ def _stretches(data: Dataset) -> Clusters:
 def _is_series(fitted: FinalFit, structure: Structure, comparison: Comparison) -> bool:
     """A comparison between a panel's groups is left alone: differences would wipe it out."""
     data = fitted.data
-    if structure.series is None or not _is_plain(fitted) or data.absorbed:
+    if structure.series is None or fitted.family.outputs > 1 or data.absorbed:
         return False
     groups = int(structure.series[1].sum())
     enough = fitted.df_resid - groups >= MIN_PANEL_LENGTH
@@ -160,7 +155,15 @@ def _in_time(
     if still_correlated(left) or (data.groups is not None and not comparison.within_periods):
         clusterings.append(_stretches(data))
     scale = left @ left / df
-    spreads = [Spread(scale * np.eye(len(step)), df), scored.hc3(df), *map(scored.jackknife, clusterings)]
+    leverage = (basis**2).sum(axis=1)
+    deleted = (
+        basis * np.where(leverage < FULL_LEVERAGE, left / (1 - leverage).clip(min=1e-8), scale**0.5)[:, None]
+    )
+    spreads = [
+        Spread(scale * np.eye(len(step)), df),
+        Spread(deleted.T @ deleted, df),
+        *map(scored.jackknife, clusterings),
+    ]
     assumed, *sandwiches = (s._replace(covariance=root @ s.covariance @ root.T + level) for s in spreads)
     kind: ErrorKind = "differences" if errors.persistence == UNIT_ROOT else "autoregressive"
     return fitted.coefficients[0] + root @ step, Uncertainty(assumed, sandwiches), kind
@@ -170,5 +173,5 @@ def _whitened_rows(basis: Floats, errors: Floats, batch: Dataset) -> RowScores:
     """The batch's row numbers are places in `basis`."""
     matrix, own = basis[batch.row_numbers], errors[batch.row_numbers]
     return RowScores(
-        matrix, own[None], np.ones((1, len(own))), matrix * own[:, None], (matrix**2).sum(axis=1)
+        matrix, own[None], np.ones((1, len(own))), matrix * own[:, None], (matrix**2).sum(axis=1), 1.0
     )

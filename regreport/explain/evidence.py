@@ -13,7 +13,7 @@ from regreport.explain.estimation import Adjusted
 from regreport.explain.rows import spaced
 from regreport.explain.structure import CONTROL
 from regreport.explain.uncertainty import Test
-from regreport.inference.fitted import fit
+from regreport.inference.fitting import fit
 
 SPARE = 3  # the tries count this many times, so that they add little to the straight line's 5%
 ALIASING_ROWS = 20_000

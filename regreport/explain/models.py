@@ -1,8 +1,6 @@
 """Which model estimates each column's effect. Most tables need only one."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
@@ -11,7 +9,7 @@ from regreport.design.matrix import Design
 from regreport.design.terms import Part, Term, merged
 from regreport.explain.averages import Averages, Scale
 from regreport.explain.estimation import adjust
-from regreport.explain.evidence import Evidence, holds, is_plain
+from regreport.explain.evidence import Evidence, is_plain
 from regreport.explain.impute import completions, imputable
 from regreport.explain.rows import canonical_order, cases, gaps
 from regreport.explain.screen import Screen

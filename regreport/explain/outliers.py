@@ -39,9 +39,10 @@ def far_rows(values: Floats) -> Ints:
     ranked = distances[order] / (distances.max() or 1.0)
     for count in range(MOST, 0, -1):
         others = ranked[count:][ranked[count:] > 0]
-        if len(others) >= MIN_OTHERS and ranked[count - 1] > FAR * others[0]:
-            if ranked[count - 1] > MIN_DEVIATIONS * np.sqrt(np.mean(others**2)):
-                return order[:count]
+        if len(others) < MIN_OTHERS:
+            continue
+        if ranked[count - 1] > max(FAR * others[0], MIN_DEVIATIONS * np.sqrt(np.mean(others**2))):
+            return order[:count]
     return none
 
 

@@ -1,4 +1,4 @@
-"""Covariances from the rows' scores: HC3, the jackknife over clusters, and a random intercept."""
+"""Covariances from the rows' scores: the jackknife over clusters, and a random intercept."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,10 +11,10 @@ from regreport.arrays import Floats, Ints
 from regreport.design.dataset import Dataset
 from regreport.explain.rows import group_count, spaced, sums_by
 from regreport.explain.uncertainty import Spread
-from regreport.inference.fitted import RowScores
+from regreport.inference.covariance import FULL_LEVERAGE
+from regreport.inference.scorer import RowScores
 from regreport.solvers.algebra import flip, times, whiten
 
-FULL_LEVERAGE = 1 - 1e-8
 LEVERAGE_ROWS = 20_000
 MANY_CLUSTERS = 50  # for each parameter: then none of them has much leverage
 MAX_INFLATION = 50.0
@@ -65,10 +65,6 @@ class Scored:
 
     def _around(self, whitened_meat: Floats) -> Floats:
         return self.root @ whitened_meat @ self.root.T
-
-    def hc3(self, df: float) -> Spread:
-        summarise = partial(_row_meat, self.scorer, self.root, bool(self.data.summary.frequency))
-        return Spread(self._around(self.data.total(summarise, len(self.root))[0]), df)
 
     def jackknife(self, clusters: Clusters) -> Spread:
         """From how far the estimate moves without each cluster, to one Newton step (CR3)."""
@@ -129,16 +125,6 @@ def _feedback(blocks: Floats, scores: Floats) -> Floats:
     leverages, axes = np.linalg.eigh(blocks @ flip(blocks))
     factors = (leverages < FULL_LEVERAGE) / np.maximum(1 - leverages, 1 / MAX_INFLATION)
     return times(flip(blocks), times(axes, factors * times(flip(axes), times(blocks, scores))))
-
-
-def _row_meat(scorer: Scorer, root: Floats, frequencies: bool, batch: Dataset) -> tuple[Floats]:
-    """A row that fits itself has no error to learn from, and is left to the classical interval."""
-    rows = scorer(batch)
-    copies = batch.weights.clip(min=1e-300) if frequencies and batch.weights is not None else 1.0
-    leverage = rows.leverage / len(rows.errors) / copies
-    factors = (leverage < FULL_LEVERAGE) / np.maximum(1 - leverage, 1e-8) / np.sqrt(copies)
-    whitened = rows.scores @ root * factors[:, None]
-    return (whitened.T @ whitened,)
 
 
 def _cluster_scores(scorer: Scorer, clusters: Clusters, batch: Dataset) -> tuple[Floats, Ints]:

@@ -10,7 +10,7 @@ from regreport.design.bases.season import part_of_date
 from regreport.design.matrix import Product
 from regreport.design.terms import SEASONS, Part, Term
 from regreport.explain.averages import Predicted
-from regreport.explain.rows import Distribution, gaps, level_counts
+from regreport.explain.rows import Distribution, level_counts
 from regreport.explain.subject import Subject, common_levels, quartiles, shown
 from regreport.report.effects import Difference, Subgroup
 from regreport.report.factor import Season

@@ -6,11 +6,8 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from msgspec.structs import replace
 
 from regreport.arrays import Floats, Ints
-from regreport.confidence import ALPHA
-from regreport.design.bases.season import part_of_date
 from regreport.design.dataset import Column, Dataset
 from regreport.design.matrix import Product
 from regreport.design.terms import SEASONS, Part, Term
@@ -19,7 +16,7 @@ from regreport.explain.evidence import Evidence
 from regreport.explain.rows import Distribution, gaps, level_counts
 from regreport.explain.twins import Together
 from regreport.inference.classification import is_rare
-from regreport.report.effects import Difference, Effect, Value
+from regreport.report.effects import Difference, Value
 
 MAX_LEVELS = 24
 COMMON = 0.02  # the share of the rows that a level needs to be singled out

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import fdtrc, stdtr, stdtrit
 
 from regreport.arrays import Floats
+from regreport.confidence import TAILS
 
 MANY = 1e9  # degrees of freedom that stand for a normal distribution
 FEW_CONSTRAINTS = 10  # past this, a sandwich's own inverse is too noisy to test with
@@ -28,13 +29,12 @@ class Test(NamedTuple):
 class Uncertainty:
     assumed: Spread  # what the model implies
     sandwiches: Sequence[Spread]
-    trust_model: bool = True  # not under sampling weights
     between: Floats | None = None  # the covariance of the estimates over imputations
     imputations: int = 1
 
     @property
     def _spreads(self) -> list[Spread]:
-        return [self.assumed, *self.sandwiches] if self.trust_model else list(self.sandwiches)
+        return [self.assumed, *self.sandwiches]
 
     def _pooled(self, within: Floats, between: Floats, df: float, tested: int = 1) -> tuple[Floats, Floats]:
         """Rubin's total variance, with Barnard and Rubin's (1999) degrees of freedom."""
@@ -59,7 +59,7 @@ class Uncertainty:
 
     def margin(self, gradient: Floats) -> Floats:
         """Half of each 95% interval."""
-        return np.max([stdtrit(df, 0.975) * error for error, df in self._errors(gradient)], axis=0)
+        return np.max([stdtrit(df, TAILS[1]) * error for error, df in self._errors(gradient)], axis=0)
 
     def p_value(self, estimate: float, gradient: Floats) -> float:
         """Of one contrast. It is under 5% exactly when the interval leaves out zero."""
@@ -110,6 +110,4 @@ def pooled(estimates: Sequence[Floats], each: Sequence[Uncertainty]) -> tuple[Fl
     sandwiches = [average(same) for same in zip(*(one.sandwiches for one in each), strict=False)]
     between = np.atleast_2d(np.cov(estimates, rowvar=False))
     assumed = average([one.assumed for one in each])
-    return np.mean(estimates, axis=0), Uncertainty(
-        assumed, sandwiches, each[0].trust_model, between, len(each)
-    )
+    return np.mean(estimates, axis=0), Uncertainty(assumed, sandwiches, between, len(each))
