@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from regreport.explain.evidence import holm
 from regreport.explain.models import Models
 from regreport.explain.over_time import series_panel
 from regreport.explain.subject import Subject
-from regreport.explain.twins import Twins
+from regreport.explain.twins import RELATIVES, Twins
 from regreport.explain.unadjusted import with_unadjusted
 from regreport.explain.uncertainty import Test
 from regreport.report.effects import Difference, Effect, Explanation
@@ -83,11 +84,12 @@ def _tested(models: Models, members: Sequence[str], settings: Settings) -> Claim
             return None
         own = tries(subject.name, models.data, settings)
         test = subject.evidence.joint(members, sum(own) * len(members))
-        if subject.name in models.kept and len(members) > 1 and len(subject.ends) == 2:
-            change = subject.at(subject.ends).change(0, 1)  # the question is about it, not about its twins
-            test = Test(
-                subject.averages.model.uncertainty.p_value(float(change.mean), change.gradient), test.gain
-            )
+        if len(members) > 1 and len(subject.ends) == 2:
+            # Twins mostly act through what they share, which one comparison sees best.
+            change = subject.at(subject.ends).change(0, 1)
+            together = subject.averages.model.uncertainty.p_value(float(change.mean), change.gradient)
+            p_value = together if subject.name in models.kept else min(2 * min(together, test.p_value), 1.0)
+            test = Test(p_value, test.gain)
         return Claim(subject, own, test) if np.isfinite(test.gain) else None
     return None
 
@@ -102,19 +104,18 @@ def _with_families(
 ) -> list[Claim]:
     """Related columns can each hide the other's link. If together they are clear, they are one finding.
 
-    A family must pass at half the level that each column had to, for it is a second try.
+    The closest relatives are tried first. These are further tries, so they must pass a stricter level.
     """
-    count, tried = len(tested) + unexamined, 0
     unnamed = {claim.subject.name: claim for claim in tested if claim.adjusted > ALPHA}
-    found = [claim for claim in tested if claim.adjusted <= ALPHA]
-    for name in models.screen.in_order(unnamed)[: 3 * MAX_FAMILIES]:
-        family = [name, *twins.relatives(name, unnamed)] if name in unnamed and tried < MAX_FAMILIES else []
-        if len(family) < 2:
+    found, tried = [claim for claim in tested if claim.adjusted <= ALPHA], set[frozenset[str]]()
+    for name, least in product(models.screen.in_order(unnamed)[:MAX_FAMILIES], RELATIVES):
+        family = [name, *twins.relatives(name, unnamed, least)] if name in unnamed else []
+        if len(family) < 2 or frozenset(family) in tried or len(tried) >= MAX_FAMILIES:
             continue
-        tried += 1
+        tried.add(frozenset(family))
         members = twins.led([member for one in family for member in unnamed[one].subject.members])
         claim = _tested(models, members, settings)
-        adjusted = 2 * count * claim.test.p_value if claim else 1.0
+        adjusted = len(RELATIVES) * (len(tested) + unexamined) * claim.test.p_value if claim else 1.0
         if (
             claim
             and adjusted <= ALPHA

@@ -18,7 +18,7 @@ PANEL_LEVELS = 12
 
 
 def describe(subject: Subject, tries: Tries, significant: bool, drawn: bool) -> tuple[Effect, Any]:
-    """The effect, not yet named, and the two values that it compares. Only a `significant` link has a shape."""
+    """The effect, not yet named, and the values that it compares. Only a `significant` one has a shape."""
     name, averages, parts = subject.name, subject.averages, subject.own_parts
     bent = any(
         part.shape in ("curve", "step")

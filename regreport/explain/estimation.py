@@ -152,7 +152,7 @@ def _in_time(
         replace(data, row_numbers=places), partial(_whitened_rows, basis, left), np.eye(len(step))
     )
     clusterings = [] if data.groups is None else [by_group(data)]
-    if still_correlated(left) or (data.groups is not None and not comparison.within_periods):
+    if still_correlated(left) if data.groups is None else not comparison.within_periods:
         clusterings.append(_stretches(data))
     scale = left @ left / df
     leverage = (basis**2).sum(axis=1)

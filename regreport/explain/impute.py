@@ -1,6 +1,6 @@
 """Multiple imputation by chained equations, with the target among the predictors.
 
-Each gap takes the value of a row that a regression finds alike (predictive mean matching), so it stays a value
+Each gap takes the value of a row that a regression finds alike (predictive mean matching), so it is one
 that can occur. The regression and its donors come from a bootstrap sample, which carries their uncertainty.
 """
 

@@ -49,7 +49,7 @@ class Models:
         self._tables = [data]
 
     def _shaped(self, plain: Sequence[Term], shapes: Sequence[Term]) -> list[Term]:
-        """Every column, in the shapes that validated. One that validated only as its log is not also a line."""
+        """Every column, in the shapes that validated. One found only as its log is not also a line."""
         found = {part for term in shapes for part in term.parts}
         lines = {part.line for part in found}
         logged = {part.column for part in lines if Part(part.column) not in lines}

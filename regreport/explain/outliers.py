@@ -74,7 +74,7 @@ def _without(numbers: Ints, batch: Dataset) -> Dataset:
 
 
 def decided(with_them: Sequence[Effect], others: Sequence[Effect], numbers: Ints) -> SetAside | None:
-    """The effect that the rows move most, if they change what is named or move a finding beyond its interval."""
+    """The effect that the rows move most, if they tip a finding or move it beyond its interval."""
     before = {name: effect for effect in with_them for name in (effect.column, *effect.moves_with)}
     most, found = 1.0, None
     for new in others:

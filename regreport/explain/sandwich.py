@@ -119,7 +119,7 @@ class Scored:
 
 
 def _feedback(blocks: Floats, scores: Floats) -> Floats:
-    """(I - Z'Z)⁻¹s - s for blocks Z (clusters, rows, width), less any direction that a cluster alone fixes."""
+    """(I - Z'Z)⁻¹s - s for blocks Z (clusters, rows, width), but not where a cluster alone decides."""
     if blocks.shape[1] > blocks.shape[2]:
         blocks = np.asarray(np.linalg.qr(blocks, mode="r"))
     leverages, axes = np.linalg.eigh(blocks @ flip(blocks))

@@ -93,9 +93,9 @@ class Structure:
             rest -= means_by(codes, rest)[codes]
         return Comparison(True, bool((rest**2).sum() > VARIES * inside))
 
-    def compared(self, name: str) -> Floats:
+    def compared(self, name: str, comparison: Comparison) -> Floats:
         """(rows,): the movements of a number that its effect rests on."""
-        data, (within_groups, within_periods) = self.data, self.comparison(name)
+        data, (within_groups, within_periods) = self.data, comparison
         values = data.columns[name].values.astype(float)
         values = standardised(np.where(np.isnan(values), np.nanmean(values), values)[:, None])
         if data.groups is not None and within_groups:
@@ -105,8 +105,8 @@ class Structure:
             values -= means_by(periods, values)[periods]
         if self.series is not None and (data.groups is None or within_groups):
             order, starts = self.series
-            return np.diff(values[order, 0])[~starts[1:]]
-        return values[:, 0]
+            return np.diff(values[order, 0])[~starts[1:]].round(12)
+        return values[:, 0].round(12)
 
     @cached_property
     def series(self) -> tuple[Ints, Bools] | None:

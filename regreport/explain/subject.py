@@ -141,7 +141,7 @@ def common_levels(counts: Floats, most: int = MAX_LEVELS) -> Ints:
 
 
 def clearest_pair(subject: Subject, values: Any, from_first: bool) -> tuple[Any, Any]:
-    """With `from_first`, the first value and the one that differs most clearly from it, if any clearly does."""
+    """With `from_first`, the first value and the one most clearly unlike it, if any is."""
     predicted, count = subject.at(values), len(values)
     if from_first:
         clarity = subject.averages.clarity(predicted.change(0, np.arange(1, count))).round(9)

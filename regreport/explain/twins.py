@@ -16,7 +16,7 @@ from regreport.explain.structure import Structure
 TWINS = 0.9**2
 KEPT_TWINS = 0.95**2  # the reader asked about this very column, so it is held apart for longer
 INSEPARABLE = 0.97**2
-RELATIVES = 0.7**2  # tested together only if none of them can be named alone
+RELATIVES = (0.8**2, 0.65**2, 0.5**2)  # tested together only if none of them can be named alone
 NESTED = 0.9999
 CLEAR = 16.0  # a squared t value
 NEAR_SHARE = 0.15  # of the rows, whose labels stand for those at one value of a number
@@ -29,7 +29,7 @@ class Twins:
     def sets(self, names: Sequence[str], kept: Sequence[str]) -> list[list[str]]:
         """Each column of `names` in one set, after the column that leads it. A kept column always leads."""
         found, taken = [], set(kept)
-        for name in [*kept, *names]:
+        for name in dict.fromkeys([*kept, *names]):
             if name in taken and name not in kept:
                 continue
             members = [
@@ -46,11 +46,11 @@ class Twins:
             found.append(members)
         return found
 
-    def relatives(self, name: str, among: Collection[str]) -> list[str]:
+    def relatives(self, name: str, among: Collection[str], least: float) -> list[str]:
         screen = self.screen
         shares = screen.shared(screen.block(name)) / np.minimum(screen.df, screen.df[screen.place[name]])
-        close = [other for other in among if other != name and shares[screen.place[other]] >= RELATIVES]
-        return [other for other in close if self._compared_alike(name, other)]
+        close = [other for other in among if other != name and shares[screen.place[other]] >= least]
+        return [other for other in screen.in_order(close) if self._compared_alike(name, other)]
 
     def led(self, members: Sequence[str]) -> list[str]:
         """Of twin numbers, the one that goes most directly with the target, in their own units, leads."""
@@ -83,17 +83,18 @@ class Twins:
 
     def _compared_alike(self, first: str, second: str) -> bool:
         """Two series that merely rise together are not twins."""
-        structure, columns = self.structure, self.data.columns
-        if structure.time in (first, second) or structure.comparison(first) != structure.comparison(second):
-            return False
-        if (
-            (self.data.groups is None and self.data.times is None)
-            or columns[first].levels
-            or columns[second].levels
-        ):
+        structure, both = self.structure, (first, second)
+        if self.data.groups is None and self.data.times is None:
             return True
-        moves = standardised(np.column_stack([structure.compared(first), structure.compared(second)]))
-        return bool((moves[:, 0] @ moves[:, 1]) ** 2 >= RELATIVES)
+        if structure.time in both:
+            return False
+        comparisons = {structure.comparison(name) for name in both}
+        if any(self.data.columns[name].levels for name in both):
+            return len(comparisons) == 1
+        moves = (
+            standardised(np.column_stack([structure.compared(n, how) for n in both])) for how in comparisons
+        )
+        return all((pair[:, 0] @ pair[:, 1]) ** 2 >= RELATIVES[1] for pair in moves)
 
     def _pull_apart(self, first: str, second: str) -> bool:
         """Whether the target clearly follows their difference, which moving them together would hide."""

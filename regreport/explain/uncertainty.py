@@ -67,7 +67,7 @@ class Uncertainty:
         return float(max(2 * stdtr(df, -abs(estimate) / max(error, 1e-150)) for error, df in errors))
 
     def test(self, coefficients: Floats, places: Sequence[int], constraints: Floats | None = None) -> Test:
-        """Wald's test that `constraints` (k, places), or else all, of the coefficients at `places` are zero."""
+        """Wald's test that the coefficients at `places`, or `constraints` (k, places) of them, are zero."""
         block = np.ix_(places, places)
         rows = np.eye(len(places)) if constraints is None else constraints
         assumed = rows @ self.assumed.covariance[block] @ rows.T
