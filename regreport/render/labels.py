@@ -97,14 +97,14 @@ def amount(value: float | None, spec: ColumnSpec) -> str:
     return with_unit(about(value), spec.unit) if value is not None else about(None)
 
 
-def effect_size(value: float | None, unit: Unit, spec: ColumnSpec, sign: bool = False) -> str:
+def effect_size(value: float | None, unit: Unit, spec: ColumnSpec | None = None, sign: bool = False) -> str:
     """As sentences, tables and figures all write it. Points come without their word, which is translated."""
     if value is None:
         return about(None)
     if unit != "target":
         text = about(value, 2 if abs(value) < 100 else 3) + "%" * (unit == "percent")
     else:
-        text = about(value) if spec.unit == "%" else amount(value, spec)
+        text = amount(value, spec) if spec and spec.unit != "%" else about(value)
     return "+" * (sign and value > 0) + text
 
 

@@ -20,6 +20,7 @@ PADDING = 2.4
 INDENT = 2  # parts text from the numbers on its left
 WRAPPED = 14  # a column of text wraps down to this before the type gets smaller
 LONGEST_WORD = 28  # a longer one is broken
+SCROLLED = 18  # on a screen, text wraps down to this before the table scrolls
 SPARKLINE = "0" * 11
 # Of Source Sans 3, a little generously. Other characters are as wide as a digit.
 WIDTHS = (
@@ -62,7 +63,7 @@ def shape(head: Sequence[str], rows: Sequence[Sequence[str]], text: Collection[i
     widths = _levelled(_levelled(least, wanted, line), dict.fromkeys(used, inf), line)
     return Shape(
         [Column(i, head[i], styles[i], round(100 * widths[i] / line, 1)) for i in used],
-        round(sum(min(widths[i], wanted[i], max(least[i], LONGEST_WORD)) for i in used)),
+        round(sum(min(widths[i], wanted[i], max(least[i], SCROLLED)) for i in used)),
         round(LINE * part / line, 2),
     )
 

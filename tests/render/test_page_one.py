@@ -213,11 +213,11 @@ def test_a_rare_event_gets_no_accuracy():
 def test_the_journal_table_sets_unadjusted_beside_adjusted():
     reference, manual, power = table(parsed(cars(MANUAL, POWER)), "Differences in mpg")
     assert list(reference.values()) == ["am ●", "0", "19", "reference", "reference", "0.047"]
-    assert list(manual.values()) == ["", "1", "13", "+7.2 (+3.6 to +10.8)", "+2.9 (+0.1 to +5.8)", ""]
+    assert list(manual.values()) == ["", "1", "13", "7.2 (3.6 to 10.8)", "2.9 (0.1 to 5.8)", ""]
     assert (power["Column"], power["Compared"], power["Adjusted"]) == (
         "hp",
         "180 against 96",
-        "−1 (−3 to +1)",
+        "−1 (−3 to 1)",
     )
 
 
