@@ -21,7 +21,8 @@ _SCORE = (
 )
 _MEASURE = (
     r"age|years?|yrs|months?|hours?|minutes|seconds|time|duration|tenure|experience|education|price|cost|amount"
-    r"|income|salary|wage|balance|temp|temperature|weight|height|length|distance|speed|.*(年[龄齡]|年[资資]|[价價]格)"
+    r"|income|salary|wage|balance|temp|temperature|weight|height|length"
+    r"|distance|speed|dose|conc|concentration|.*(年[龄齡]|年[资資]|[价價]格)"
 )
 _PERCENT = r"%|percent|percentage|pct|perc|prozent|.*百分[比率]"
 _SHARE = r"share|proportion|prop|fraction|frac|anteil|turnout|occupancy|prevalence|.*([占佔]比|比例)"

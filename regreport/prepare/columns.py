@@ -7,7 +7,7 @@ import pyarrow as pa
 from regreport.errors import RegreportError
 from regreport.prepare.cases import check_amounts
 from regreport.prepare.gap_codes import find_gap_codes, without_codes
-from regreport.prepare.groups import partition
+from regreport.prepare.partition import partition
 from regreport.prepare.ratios import ratio
 from regreport.prepare.roles import Roles
 from regreport.prepare.screening import why_constant, why_identifier

@@ -1,18 +1,22 @@
 """Rows that are copies of earlier rows, as against rows that are alike because values are few."""
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from regreport.arrays import Bools, Ints
 from regreport.prepare.screening import is_index_name
 from regreport.read.cells.arrow import Cells
+from regreport.read.cells.variable import PROBED_TEXTS
 from regreport.read.table import Table, tally
 from regreport.report.data import Decision
 
 MIN_DISTINCT = 15  # rows; fewer may be one replicate of a design
 MIN_REPEATED = 5  # different rows, and
 REPEATED_SHARE = 0.01  # this share of them: a few equal rows are a coincidence in any table
+NEARLY_ALL = 0.9
+MAX_PASTES = 4
 NEAR_MISSES = 0.1  # for each repeated row
 
 
@@ -20,7 +24,10 @@ def drop_copies(table: Table) -> None:
     names = [name for name in table.columns if not is_index_name(name)]
     if len(names) > len(table.unnamed) and names[0] in table.unnamed:
         del names[0]  # a saved index
-    copies = _copies([table.columns[name] for name in names], len(table.rows))
+    columns = [
+        _plain(table.columns[name]) for name in names if table.columns[name].null_count < len(table.rows)
+    ]
+    copies = _copies(columns, len(table.rows))
     if copies is not None and copies.any():
         where = tally(table.rows[copies])
         table.ledger.append(Decision("dropped_rows", "copies", [], *where, option="--keep-copies"))
@@ -30,23 +37,29 @@ def drop_copies(table: Table) -> None:
 def _copies(columns: list[Cells], rows: int) -> Bools | None:
     if len(columns) < 2:
         return None
+    columns.sort(key=lambda cells: -len(pc.unique(cells[:PROBED_TEXTS])))
+    fewest = max(MIN_REPEATED, REPEATED_SHARE * rows / 2)
+    most_values = len(pc.unique(columns[0]))
+    if rows - most_values < fewest:  # most tables end here
+        return None
     keys = np.zeros(rows, dtype=np.uint64)
     for place, cells in enumerate(columns):
         keys += _hashes(cells, place)
-        is_checked = place & (place + 1) == 0  # after 1, 2, 4, ... columns; most tables end here soon
-        if is_checked and rows - len(pc.unique(keys)) < max(MIN_REPEATED, REPEATED_SHARE * rows / 2):
+        if (place + 1).bit_count() == 1 and place and rows - len(pc.unique(keys)) < fewest:
             return None
     _, first, kind, times = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
-    repeated = int((times > 1).sum())
-    if len(first) < MIN_DISTINCT or repeated < max(MIN_REPEATED, REPEATED_SHARE * len(first)):
+    repeats = times[times > 1]
+    if len(first) < MIN_DISTINCT or len(repeats) < max(MIN_REPEATED, REPEATED_SHARE * len(first)):
         return None
-    if _near_misses(columns, keys, first) <= NEAR_MISSES * repeated:
-        # One row that recurs far more often than the others, such as all zeros, is a usual case.
-        is_copied = times <= 3 * np.median(times[times > 1])
+    # Chance repeats some rows more than others, and needs columns whose values recur in other rows too.
+    usual = np.median(repeats)
+    is_unnatural = np.mean(repeats == usual) >= NEARLY_ALL or most_values >= NEARLY_ALL * len(first)
+    if is_unnatural and _near_misses(columns, keys, first) <= NEAR_MISSES * len(repeats):
+        is_copied = times <= 3 * usual  # a row that recurs far more often, such as all zeros, is a usual case
         return is_copied[kind] & (first[kind] != np.arange(rows))
     pastes = int(np.gcd.reduce(times))
-    if pastes > 1 and _is_pasted(kind, pastes, columns):
-        return np.arange(rows) >= rows // pastes
+    if pastes > 1 and _is_pasted(kind.reshape(pastes, -1), len(first), columns):
+        return pd.Series(kind).groupby(kind).cumcount().to_numpy() >= times[kind] // pastes
     return None
 
 
@@ -56,13 +69,15 @@ def _near_misses(columns: list[Cells], keys: np.ndarray, first: Ints) -> int:
     return max(len(first) - len(pc.unique(rest)) for rest in without)
 
 
-def _is_pasted(kind: Ints, pastes: int, columns: list[Cells]) -> bool:
-    """Whether the table is one block written several times, and that block no mere crossing of levels."""
-    blocks = kind.reshape(pastes, -1)
-    if not (blocks == blocks[0]).all():
-        return False
-    crossings = np.prod([float(len(pc.unique(_plain(cells)))) for cells in columns])
-    return bool(crossings > blocks.shape[1] or len(np.unique(blocks[0])) < blocks.shape[1])
+def _is_pasted(blocks: Ints, different: int, columns: list[Cells]) -> bool:
+    """Whether a table whose rows all recur alike is one block written several times, and not a design.
+
+    `blocks` is (times, rows of one block), and holds each row's kind.
+    """
+    crossings = np.prod([float(len(pc.unique(cells))) for cells in columns[:20]])
+    if (blocks == blocks[0]).all():
+        return bool(crossings > different or different < blocks.shape[1])
+    return bool(crossings > 2 * different and len(blocks) <= MAX_PASTES)  # it was sorted afterwards
 
 
 def _plain(cells: Cells) -> Cells:
@@ -71,9 +86,6 @@ def _plain(cells: Cells) -> Cells:
 
 def _hashes(cells: Cells, place: int) -> np.ndarray:
     """A random 64-bit number for each different cell, so that a row's sum tells it from the others."""
-    cells = _plain(cells)
-    if pa.types.is_null(cells.type):
-        return np.zeros(len(cells), dtype=np.uint64)
     different = pc.unique(cells)
     numbers = np.random.default_rng(place).integers(0, 2**64, len(different), dtype=np.uint64)
     return numbers[pc.index_in(cells, different).to_numpy()]

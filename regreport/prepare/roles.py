@@ -55,8 +55,8 @@ def assign(names: Sequence[str], settings: Settings, remarks: Collection[str]) -
     reference = {find(name, in_file, "--reference"): level for name, level in settings.reference.items()}
     categorical = resolve(settings.categorical, in_file, "--categorical")
     for option, texts in (("--label", settings.label), ("--unit", settings.unit)):
-        for name in texts:
-            find(name, known, option)
+        for column in texts:
+            find(column, known, option)
     absorb = resolve(settings.absorb, in_file, "--absorb")
     group, time = one("group"), one("time")
     amounts = {option: name for option in AMOUNTS if (name := one(option))}

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from regreport.arrays import Floats
-from regreport.prepare.groups import Partition, partition
+from regreport.prepare.partition import Partition, partition
 from regreport.prepare.scales import natural_order
 from regreport.read.cells.labels import label_counts
 from regreport.read.cells.variable import Variable

@@ -6,7 +6,9 @@ from msgspec.structs import replace
 
 from regreport.errors import RegreportError
 from regreport.prepare.columns import ColumnReader, Variables
-from regreport.prepare.groups import Says, find_groups, is_cell_code, name_says, partition
+from regreport.prepare.group_names import Says, name_says
+from regreport.prepare.groups import find_groups, is_cell_code
+from regreport.prepare.partition import partition
 from regreport.prepare.roles import Roles, assign
 from regreport.prepare.screening import why_identifier
 from regreport.prepare.series import find_time, name_says_time, periods
@@ -61,7 +63,7 @@ def find_structure(variables: Variables, left_out: list[Variable], roles: Roles,
         candidates = [*free, *aside, *left_out, *variables.absorbed]
         moments = [variables.time] if variables.time else times
         others = [*predictors.values(), *left_out]
-        _set_group(variables, find_groups(candidates, others, moments), roles)
+        _set_group(variables, find_groups(candidates, others, moments, variables.target), roles)
     for variable in free:
         if variable.name in predictors and is_cell_code(variable, predictors.values()):
             _set_aside(variables, variable.name, "cell_code")
