@@ -24,7 +24,7 @@ def find_groups(
     periods: Collection[Variable],
     target: Variable,
 ) -> list[Variable]:
-    """The group to use, then other columns that are named as groups. `periods` are the columns that may be time."""
+    """The group to use, then other columns named as groups. Any of `periods` may be time."""
     found = []
     for variable in candidates:
         says = name_says(variable.name)
