@@ -91,15 +91,15 @@ def test_each_format_gives_the_table_and_says_when_it_is_cut_short(tmp_path, end
 
 @pytest.mark.parametrize("write", [pyreadstat.write_sav, pyreadstat.write_dta])
 def test_value_labels(tmp_path, write):
-    frame = sales().assign(region=np.resize([1, 2, 3], ROWS), units=np.resize([4, 7, 99, 5, 6], ROWS))
+    frame = sales().assign(region=np.resize([1, 2, 3], ROWS), units=np.resize([4, 7, 9, 5, 6], ROWS))
     path = tmp_path / f"survey.{write.__name__[-3:]}"
-    labels = {"region": {1: "urban", 2: "rural", 3: "coast"}, "units": {99: "refused"}}
+    labels = {"region": {1: "urban", 2: "rural", 3: "coast"}, "units": {9: "refused"}}
     write(frame, path, variable_value_labels=labels)
     dataset = read(path)
     assert shown(dataset.columns["region"])[:3] == ["urban", "rural", "coast"]
-    assert shown(dataset.columns["units"])[:3] == [4, 7, 99]
-    assert decision(dataset, "some_value_labels").values == ["99 = refused"]
-    assert shown(read(path, na=("99",)).columns["units"])[:3] == [4, 7, None]
+    assert shown(dataset.columns["units"])[:3] == [4, 7, 9]
+    assert decision(dataset, "some_value_labels").values == ["9 = refused"]
+    assert shown(read(path, na=("9",)).columns["units"])[:3] == [4, 7, None]
 
 
 def test_a_missing_extra_names_its_install_command(save, monkeypatch):

@@ -64,7 +64,7 @@ def test_timestamps_from_sas_and_web_forms(save, spelling):
         ("remark", ["Mrs Jones is in hospital", "call back on 555 1234", *[""] * ROWS], "free_text"),
         ("remark", ["Mrs Jones is in hospital", "call back on 555 1234", *["ok"] * ROWS], "free_text"),
         ("contact", [f"user{n}@example.com" for n in range(5)], "identifier"),
-        ("patient_id", [f"P{n:03d}" for n in range(15)], "identifier"),
+        ("patient_id", [f"P{n:03d}" for n in range(15)], "group"),
         ("site_id", ["S1", "S2", "S3"], None),
         ("answer", ["I do not agree at all", "I agree for the most part"], None),
     ],

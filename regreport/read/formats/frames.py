@@ -77,7 +77,7 @@ def series_cells(series: pd.Series) -> Cells:
 
 
 def plain_cells(cells: Cells) -> Cells:
-    """Arrow's views, encodings and extension types, as the ordinary types that its functions all take."""
+    """Arrow's views, encodings, lists and extension types, as ordinary types that all its functions take."""
     kind = cells.type
     if pa.types.is_dictionary(kind):
         chunks = [
@@ -98,7 +98,12 @@ def plain_cells(cells: Cells) -> Cells:
         return durations(np.array(days) * 86400)
     if pa.types.is_float16(kind):
         return cells.cast(pa.float64())
-    if kind in (pa.string_view(), pa.binary_view(), pa.binary(), pa.large_binary()):
+    if pa.types.is_nested(kind) or kind in (
+        pa.string_view(),
+        pa.binary_view(),
+        pa.binary(),
+        pa.large_binary(),
+    ):
         return as_text(cells)  # older writers of Parquet do not mark their text as text
     return cells
 
