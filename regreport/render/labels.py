@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from regreport.render.numbers import MINUS, SUPERSCRIPTS, about
 from regreport.report.data import ColumnSpec
-from regreport.report.effects import Unit
+from regreport.report.effects import Difference, Effect, Subgroup, Unit
 from regreport.report.results import Results
 from regreport.report.years import look_like_years, to_moments
 from regreport.settings import Language
@@ -106,6 +106,23 @@ def effect_size(value: float | None, unit: Unit, spec: ColumnSpec | None = None,
     else:
         text = amount(value, spec) if spec and spec.unit != "%" else about(value)
     return "+" * (sign and value > 0) + text
+
+
+def interval(difference: Effect | Difference | Subgroup) -> tuple[float | None, float | None]:
+    """The limits, with no more decimal places than the larger has, or else with one significant digit."""
+    low, high = difference.low, difference.high
+    if not low or not high:
+        return low, high
+    places = 2 - floor(log10(max(abs(low), abs(high))))
+    low, high = (round(limit, max(places, -floor(log10(abs(limit))))) for limit in (low, high))
+    return low, high
+
+
+def roughly(value: float, spec: ColumnSpec) -> float:
+    """A place that the data give only loosely, such as a turning point, to about a hundredth of the range."""
+    if spec.kind == "date" or spec.low is None or spec.high is None:
+        return value
+    return round(value, -floor(log10((spec.high - spec.low or 1) / 30)))
 
 
 def reading(value: float | str | None, spec: ColumnSpec) -> str:

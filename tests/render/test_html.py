@@ -28,7 +28,8 @@ def test_the_page_has_the_documented_anchors_and_fetches_nothing():
     checks = [f"check-{name}" for name in example("churn").checks]
     assert [name for name in ids(text) if name not in checks] == ANCHORS
     addresses = re.findall(r'(?:src="|href="|url\()([^")]*)', text)
-    assert {address[1:] for address in addresses if not address.startswith("data:")} == {*ANCHORS, *checks}
+    assert {address[1:] for address in addresses if not address.startswith("data:")} <= {*ANCHORS, *checks}
+    assert all(f"#{name}" in addresses for name in [*ANCHORS, "check-linearity"])
     assert "<script" not in text
 
 

@@ -203,6 +203,7 @@ def test_a_guessed_target_is_announced():
 
 def test_a_rare_event_gets_no_accuracy():
     report = example("churn")
+    report = replace(report, data=replace(report.data, class_counts=[400, 400]))
     for rare in (False, True):
         result = replace(report.classification, rare=rare, accuracy=0.9)
         text = page_one(replace(report, classification=result))
