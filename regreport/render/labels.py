@@ -109,13 +109,17 @@ def effect_size(value: float | None, unit: Unit, spec: ColumnSpec | None = None,
 
 
 def interval(difference: Effect | Difference | Subgroup) -> tuple[float | None, float | None]:
-    """The limits, with no more decimal places than the larger has, or else with one significant digit."""
+    """The limits. One of a lower magnitude is cut to the other's decimal places, but never to zero."""
     low, high = difference.low, difference.high
     if not low or not high:
         return low, high
-    places = 2 - floor(log10(max(abs(low), abs(high))))
-    low, high = (round(limit, max(places, -floor(log10(abs(limit))))) for limit in (low, high))
-    return low, high
+    largest = floor(log10(max(abs(low), abs(high))))
+
+    def cut(limit: float) -> float:
+        own = floor(log10(abs(limit)))
+        return limit if own == largest else round(limit, max(2 - largest, -own))
+
+    return cut(low), cut(high)
 
 
 def roughly(value: float, spec: ColumnSpec) -> float:

@@ -77,6 +77,7 @@ def test_only_the_first_three_named_effects_are_worded():
             "This includes disp and cyl, which the data cannot separate from wt.",
         ),
         ({"shape": "step", "step_at": 3.0}, "comes as a step, when wt reaches 3."),
+        ({"unit": "points", "estimate": 16, "low": 0.654, "high": 31.46}, "points higher (0.7 to 31)."),
         ({"shape": "curve"}, "The link is curved."),
         ({"high": 1.0}, "wt is linked with mpg, but not as one steady rise or fall."),
         (
