@@ -48,7 +48,9 @@ def is_count(target: Variable) -> bool:
     at_top, below_top = (values == high).sum(), (values == high - 1).sum()
     thins_out = at_top <= max(2, 0.015 * len(values), 0.4 * below_top)
     is_small = np.median(values[values > 0]) <= 2 * SMALL
-    return bool(is_skewed and thins_out and is_small and spread**2 > 0.6 * mean)
+    # A bounded scale varies less than a Poisson count, whose variance is its mean, give or take chance.
+    is_spread = spread**2 / mean > min(0.85, 1 - 2.5 * np.sqrt(2 / len(values)))
+    return bool(is_skewed and thins_out and is_small and is_spread)
 
 
 def share_ceiling(target: Variable) -> float | None:

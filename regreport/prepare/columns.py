@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
 import pyarrow as pa
 
 from regreport.errors import RegreportError
 from regreport.prepare.cases import check_amounts
 from regreport.prepare.gap_codes import find_gap_codes, without_codes
+from regreport.prepare.levels import ENOUGH_ROWS
 from regreport.prepare.partition import partition
 from regreport.prepare.ratios import ratio
 from regreport.prepare.roles import Roles
@@ -112,6 +114,8 @@ class ColumnReader:
             reason = why_constant(variable.only(has_target))
             if not reason and name not in self.roles.insisted:
                 reason = why_identifier(variable, unnamed_first and name == first)
+                if reason == "too_many_levels" and "frequency" in variables.amounts:
+                    reason = why_identifier(_as_if_expanded(variable, variables.amounts["frequency"]))
                 weight = None if "weights" in self.roles.amounts else why_weight(variable, names)
                 if weight == "may_be_weight":
                     variable.decisions.append(Decision("role", weight, [name], option="--weights"))
@@ -159,3 +163,9 @@ class ColumnReader:
         except RegreportError:
             return False
         return objection(variable, guessed=True) is None and why_identifier(variable) is None
+
+
+def _as_if_expanded(labels: Variable, frequency: Variable) -> Variable:
+    """Each row repeated, though no more often than it takes to show that its label is not rare."""
+    times = np.nan_to_num(frequency.values).clip(0, ENOUGH_ROWS).astype(np.int64)
+    return Variable(labels.spec, np.repeat(labels.values, times), labels.labels)

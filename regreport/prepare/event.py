@@ -2,6 +2,9 @@
 
 import re
 
+import numpy as np
+
+from regreport.arrays import Floats
 from regreport.read.cells.labels import label_counts
 from regreport.read.cells.variable import Variable
 
@@ -21,6 +24,7 @@ _OPPOSITES = (
     (r"churn(ed)?|left|lost|cancell?ed|流失|[离離][职職]", r"retained|stay(ed)?|active|留存|保留|在[职職]"),
     (r"malignant|sick|ill|diseased?|[恶惡]性|[异異]常|[违違][约約]", r"benign|healthy|normal|良性|正常"),
     (r"success|pass(ed)?|won|win|成功", r"fail(ure|ed)?|lost|loss|失[败敗]"),
+    (r"accepted|admitted|approved", r"rejected|denied|declined"),
     (r"spam", r"ham"),
     (r"1", r"0"),
 )
@@ -32,15 +36,16 @@ _PREFIX = rf"{_NEGATION}|un|in|im|ir|il|dis|ab|未|非|不|无|無|没有?|沒�
 _CHINESE_DONE = "已有"  # 已購買 against 未購買
 
 
-def likely_event(variable: Variable) -> str:
+def likely_event(variable: Variable, frequencies: Floats | None) -> str:
     """The label that the other negates, else the higher rank, a clearly rarer class, or the later label."""
-    counts = label_counts(variable)
-    first, second = variable.spec.order if variable.spec.ranked else sorted(counts)
+    first, second = variable.spec.order if variable.spec.ranked else sorted(label_counts(variable))
     coded_one = [text for line in variable.decisions if line.reason == "value_labels" for text in line.values]
     for is_event in (_is_negated, lambda label, _: label in coded_one, _is_affirmed):
         if is_event(first, second) != is_event(second, first):
             return first if is_event(first, second) else second
-    is_rarer = counts[first] < CLEARLY_RARER * (counts[first] + counts[second])
+    assert variable.labels is not None
+    is_first = variable.values == variable.labels.index(first).as_py()
+    is_rarer = np.average(is_first, weights=frequencies) < CLEARLY_RARER
     return first if is_rarer and not variable.spec.ranked else second
 
 

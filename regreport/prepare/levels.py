@@ -120,6 +120,8 @@ def without_small_levels(column: Column, spec: ColumnSpec, least: int) -> tuple[
 
 def count_levels(counts: Ints) -> int:
     """How many levels labels with these numbers of rows would have, once the rare ones are pooled."""
+    if len(counts) <= NEVER_POOLED:
+        return len(counts)
     rare = int((counts < _enough(counts.mean())).sum())
     return len(counts) - rare + 1 if 2 <= rare < len(counts) else len(counts)
 

@@ -81,7 +81,7 @@ def settle_target(variable: Variable, roles: Roles, cases: Cases, settings: Sett
     choice = choose_family(variable, part, settings, asked_order=variable.name in roles.order)
     told = [Decision("role", choice.reason, [variable.name], option="--family")] if choice.reason else []
     if choice.has_classes:
-        spec, merging = _classes(variable, choice, roles, settings.event)
+        spec, merging = _classes(variable, choice, roles, settings.event, cases)
         labels = variable if variable.labels is not None else numbers_as_labels(variable)
         column = with_levels(labels, spec)
         return Target(column, spec, choice.family, _class_counts(column, cases), None, told + merging)
@@ -97,7 +97,7 @@ def settle_target(variable: Variable, roles: Roles, cases: Cases, settings: Sett
 
 
 def _classes(
-    variable: Variable, choice: Choice, roles: Roles, event: str | None
+    variable: Variable, choice: Choice, roles: Roles, event: str | None, cases: Cases
 ) -> tuple[ColumnSpec, list[Decision]]:
     if variable.labels is None:
         variable = numbers_as_labels(variable)
@@ -108,7 +108,7 @@ def _classes(
     event = None if event is None else find_level(event, labels, "--event", "class")
     if len(labels) == 2:
         is_arranged = spec.name in roles.order or spec.name in roles.reference
-        event = event or (labels[1] if is_arranged else likely_event(variable))
+        event = event or (labels[1] if is_arranged else likely_event(variable, cases.counts))
         return replace(spec, levels=sorted(labels, key=lambda label: label == event)), []
     if event is None or not choice.is_one_against_rest:
         return replace(spec, levels=labels), []

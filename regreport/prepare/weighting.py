@@ -61,7 +61,7 @@ def why_weight(variable: Variable, names: Collection[str]) -> str | None:
     is_named, vague = _SURVEY_WEIGHT.fullmatch(name), _ANY_WEIGHT.fullmatch(name)
     if not (is_named or vague) or variable.spec.kind != "number" or variable.spec.unit:
         return None
-    if variable.extent[0] < 0:
+    if variable.extent[0] < 0 or variable.extent[1] == 0:
         return None
     values = variable.values[variable.values > 0]
     if is_named or abs(values.mean() - 1) < 0.005:

@@ -69,6 +69,13 @@ def test_frequencies_give_the_expanded_table():
     assert (short.summary.rows_used, short.summary.cases, short.weights) == (11, 61, None)
 
 
+def test_levels_and_the_event_are_judged_by_cases_and_not_by_rows():
+    frame = pd.DataFrame({"town": [f"town {n // 2}" for n in range(80)], "kind": ["ant", "bee"] * 40})
+    for scale in (1, 10**5):
+        summary = read(frame.assign(n=[10 * scale, 30 * scale] * 40), frequency="n").summary
+        assert (len(summary.specs["town"].levels), summary.classes) == (40, ["bee", "ant"])
+
+
 def test_four_cells_are_enough():
     frame = pd.DataFrame({"drug": [*"aabb"], "cured": ["no", "yes"] * 2, "n": [30, 10, 20, 20]})
     assert len(read(frame, frequency="n")) == 80
