@@ -1,11 +1,14 @@
-"""The whole pipeline, from a table to a Results."""
+"""The whole pipeline, from a table to its Results."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from importlib import import_module
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
+
+import numpy as np
 
 from regreport.checks import run_checks
 from regreport.describe.profile import profile
@@ -15,7 +18,10 @@ from regreport.errors import CannotRun
 from regreport.explain import explain
 from regreport.families import family_of, under
 from regreport.inference import findings
+from regreport.inference.absurd import absurd_rows
 from regreport.inference.coefficients import coefficient_table
+from regreport.inference.dispersion import widened
+from regreport.inference.fitting import fit
 from regreport.inference.shown import show
 from regreport.parallel import in_background, one_blas_thread
 from regreport.prepare.pipeline import prepare
@@ -43,21 +49,28 @@ def analyse(source: Any, settings: Settings, progress: Progress = lambda stage: 
     data, terms = prepare(source, settings)
     if long:
         loaded()
+    progress("preparing")
     with one_blas_thread:
         plan = make_plan(data, terms or main_effects(data.columns), settings, family_of(data.summary).outputs)
-        return _analyse(plan, settings, progress)
+        return _analyse(plan if settings.family else widened(plan), settings, progress)
 
 
-def _analyse(plan: Plan, settings: Settings, progress: Progress) -> Results:
+def _analyse(every_row: Plan, settings: Settings, progress: Progress) -> Results:
     progress("searching")
+    absurd, far_columns = absurd_rows(every_row, settings)
+    plan = (
+        replace(every_row, data=every_row.data.take(np.delete(np.arange(len(every_row.data)), absurd)))
+        if far_columns
+        else every_row
+    )
     compared = compare(plan, settings, lambda: progress("validating"))
     cv, not_run = compared.cv, dict(compared.not_run)
-    table = cv.whole.table
+    table, chosen = cv.whole.table, compared.fits[compared.explained]
 
     progress("resampling")
-    chosen = compared.fits[compared.explained]
     resampled = in_background(
-        lambda: (*stability(cv.whole, compared.explained, chosen), profile(plan.data)), table.units.blocked
+        lambda: (*stability(cv.whole, compared.explained, chosen), profile(every_row.data)),
+        table.units.blocked,
     )
     searches = describe_searches(cv.whole_searcher, plan.plain.names, table.misfit)
     by_size = _attempt(
@@ -66,17 +79,14 @@ def _analyse(plan: Plan, settings: Settings, progress: Progress) -> Results:
     shown = show(plan, compared)
 
     progress("explaining")
-    effects, explanation = explain(
-        under(plan.data, chosen.family.name),
-        plan.plain,
-        chosen.chosen_design.terms,
-        chosen.log_target,
-        settings,
-    )
+    data = under(every_row.data, chosen.family.name)
+    effects, explanation = explain(data, plan.plain, chosen.chosen_design.terms, chosen.log_target, settings)
 
     progress("checking")
     lda_log_loss = compared.candidates["lda"].cv["log_loss"] if compared.shown == "lda" else None
     checks = run_checks(shown.fitted, shown.held_out, lda_log_loss)
+    if far_columns:  # this check is where a reader looks for those rows
+        checks |= run_checks(fit(data, shown.fitted.design, chosen.log_target), None, only="influence")
     shares, resampling, columns = resampled()
     return Results(
         schema_version=SCHEMA_VERSION,
@@ -85,11 +95,12 @@ def _analyse(plan: Plan, settings: Settings, progress: Progress) -> Results:
         data=plan.data.summary,
         profile=columns,
         findings=[
+            *findings.absurd_findings(every_row, settings, absurd, far_columns),
             *findings.leak_findings(plan, settings),
             *findings.separation_findings(cv.whole, shown.fitted, shown.all_in),
             *findings.size_findings(plan),
             *findings.model_findings(shown.explained, shares),
-            *findings.range_findings(shown.fitted),
+            *findings.fit_findings(shown.fitted),
             *plan.aliased,
         ],
         traits=table.family.traits,

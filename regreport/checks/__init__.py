@@ -42,7 +42,7 @@ LEAST_EVENTS = 10
 
 
 def run_checks(
-    fitted: FinalFit, held_out: Floats | None, lda_log_loss: float | None = None
+    fitted: FinalFit, held_out: Floats | None, lda_log_loss: float | None = None, only: str | None = None
 ) -> dict[str, Check]:
     """Every check that applies to the family, by name.
 
@@ -50,9 +50,10 @@ def run_checks(
         fitted: The model to check.
         held_out: For classes, (rows, classes) held-out probabilities, NaN where a row has none.
         lda_log_loss: The held-out log loss of discriminant analysis, only if that is the model that predicts.
+        only: The one check to run.
     """
     evidence = Evidence(fitted, held_out, lda_log_loss)
-    return {name: _run(CHECKS[name], evidence) for name in fitted.family.checks}
+    return {name: _run(CHECKS[name], evidence) for name in fitted.family.checks if only in (None, name)}
 
 
 def _run(check: CheckFunction, evidence: Evidence) -> Check:

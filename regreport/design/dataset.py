@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
 from typing import Any, Protocol, TypeVar
 
 from numpy.typing import NDArray
@@ -57,6 +57,11 @@ class Dataset:
     def __len__(self) -> int:
         """The rows in hand."""
         return len(self.row_numbers)
+
+    @cached_property
+    def floor(self) -> float | None:
+        """Zero, for a number that is never below it."""
+        return 0.0 if self.target.levels is None and self.target.values.min() >= 0 else None
 
     def take(self, rows: Ints | slice) -> "Dataset":
         def some(values: Any) -> Any:

@@ -49,6 +49,7 @@ class Binomial(Family):
         """Exact for a known chance; where doubt or overdispersion adds much, a beta of the same variance."""
         from scipy.stats import binom
 
+        sizes = np.maximum(sizes, 1e-9)
         chance = expit(linear).clip(1e-12, 1 - 1e-12)
         exact = binom.ppf(np.array(TAILS)[:, None], np.round(sizes), chance)
         added = np.maximum(doubt.sigma**2 - 1, 0) / sizes + doubt.variance * chance * (1 - chance)

@@ -91,6 +91,7 @@ class Family:
     candidates: ClassVar[tuple[str, ...]] = ()  # beyond those that every family has
     least_squares: ClassVar[bool] = False  # the deviance is quadratic in the coefficients
     estimates_dispersion: ClassVar[bool] = False
+    wider: ClassVar[FamilyName | None] = None  # the family to take instead if the rows vary too much
     absorbs: ClassVar[bool] = True  # it can take fixed effects
     has_firth: ClassVar[bool] = False
     leak_share: ClassVar[float] = 0.97  # of the target, that one column explains only if it is a leak

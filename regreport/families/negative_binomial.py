@@ -16,6 +16,7 @@ MAX_STEP = 2.0
 
 class NegativeBinomial(Poisson):
     name = "negative_binomial"
+    wider = None
 
     def derivatives(self, linear: Floats, observed: Observed, extra: Floats) -> Derivatives:
         """The deviance is measured from the saturated Poisson model, so that it compares across thetas."""

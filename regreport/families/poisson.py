@@ -21,6 +21,7 @@ class Poisson(Family):
     name: ClassVar[FamilyName] = "poisson"
     traits = Traits("number", "deviance", "percent", "rate")
     link = "log"
+    wider: ClassVar[FamilyName | None] = "negative_binomial"
     checks = ("multicollinearity",)
 
     def observed(self, data: Dataset) -> Observed:
@@ -51,9 +52,9 @@ class Poisson(Family):
         """A mean that is itself uncertain makes the count negative binomial."""
         from scipy.stats import nbinom
 
-        excess = self.excess_variance(doubt.extra)
+        mean = np.clip(sizes * self.mean(linear[:, None], doubt.extra), 1e-12, 1e15)
+        excess = self.excess_variance(doubt.extra) + np.maximum(doubt.sigma**2 - 1, 0) / mean
         theta = 1 / (excess + np.minimum(doubt.variance, 4.0) * (1 + excess)).clip(1 / MAX_THETA)
-        mean = np.minimum(sizes * self.mean(linear[:, None], doubt.extra), 1e15)
         return nbinom.ppf(np.array(TAILS)[:, None], theta, theta / (theta + mean))
 
     def row_loss(self, target: Floats, predicted: Floats, sizes: Floats | None, squares: Floats) -> Floats:

@@ -30,37 +30,40 @@ def classification(
     data, settings = cv.samples.table.data, cv.samples.settings
     known = ~np.isnan(held_out[:, 0])
     codes, chances = data.target.values[known], held_out[known]
-    classes = chances.shape[1]
+    classes, weights = chances.shape[1], np.ones(len(codes)) if data.weights is None else data.weights[known]
     threshold = _threshold(settings)
     predicted = (chances[:, 1] >= threshold).astype(int) if classes == 2 else chances.argmax(axis=1)
-    confusion = np.bincount(codes * classes + predicted, minlength=classes**2).reshape(classes, classes)
+    confusion = np.bincount(codes * classes + predicted, weights, classes**2).reshape(classes, classes)
     counts, called = confusion.sum(axis=1), confusion.sum(axis=0)
     per_class = {}
     for k, label in enumerate(data.summary.classes):
-        hits, false_alarms = _running_counts(codes == k, chances[:, k])
+        hits, false_alarms = _running_counts(codes == k, chances[:, k], weights)
         per_class[label] = ClassResult(
-            count=int(counts[k]),
+            count=round(counts[k]),
             recall=float(confusion[k, k] / counts[k]) if counts[k] else None,
             precision=float(confusion[k, k] / called[k]) if called[k] else None,
-            auc=scores["auc"] if classes == 2 else auc(codes == k, chances[:, k]),
+            auc=scores["auc"]
+            if classes == 2
+            else auc(codes == k, chances[:, k], None if data.weights is None else weights),
             roc=_thinned(_share(np.append(0, false_alarms)), _share(np.append(0, hits))),
         )
     pooled = pooled_events(codes, chances)
+    each = np.repeat(weights, len(pooled[0]) // len(codes))
     result = Classification(
         log_loss=scores["log_loss"],
         brier=scores["brier"],
         auc=scores["auc"],
-        accuracy=float(np.trace(confusion) / len(codes)),
-        baseline_accuracy=float(counts.max() / len(codes)),
+        accuracy=float(np.trace(confusion) / counts.sum()),
+        baseline_accuracy=float(counts.max() / counts.sum()),
         rare=is_rare(data.summary.class_counts),
-        confusion=confusion.tolist(),
+        confusion=confusion.round().astype(int).tolist(),
         per_class=per_class,
-        calibration=calibration_bins(*pooled),
-        calibration_slope=calibration_slope(*pooled)[0],
+        calibration=calibration_bins(*pooled, each),
+        calibration_slope=calibration_slope(*pooled, each)[0],
         boundary=_boundary(data, equation),
         discriminant=_discriminant(cv) if with_lda and classes > 2 else None,
     )
-    return _with_decisions(result, codes == 1, chances[:, 1], settings) if classes == 2 else result
+    return _with_decisions(result, codes == 1, chances[:, 1], weights, settings) if classes == 2 else result
 
 
 def is_rare(counts: Sequence[int]) -> bool:
@@ -74,13 +77,15 @@ def _threshold(settings: Settings) -> float:
 
 
 def _with_decisions(
-    result: Classification, events: Bools, chances: Floats, settings: Settings
+    result: Classification, events: Bools, chances: Floats, weights: Floats, settings: Settings
 ) -> Classification:
-    hits, false_alarms = _running_counts(events, chances)
+    hits, false_alarms = _running_counts(events, chances, weights)
     recall, precision = _share(hits), hits / (hits + false_alarms)
     thresholds = np.union1d(np.arange(101) / 100, _threshold(settings))
+    places = np.searchsorted(thresholds, chances, "right")
     below = [
-        np.searchsorted(np.sort(chances[side]), thresholds) / max(side.sum(), 1) for side in (events, ~events)
+        _share(np.bincount(places, weights * side, len(thresholds) + 1).cumsum())[:-1]
+        for side in (events, ~events)
     ]
     return replace(
         result,
@@ -91,22 +96,23 @@ def _with_decisions(
         if settings.cost_ratio
         else "default",
         average_precision=float(np.diff(recall, prepend=0) @ precision),
-        top_tenth=float(np.interp(len(events) / 10, np.append(0, hits + false_alarms), np.append(0, recall))),
+        top_tenth=float(
+            np.interp(weights.sum() / 10, np.append(0, hits + false_alarms), np.append(0, recall))
+        ),
         precision_recall=_thinned(recall, precision),
         tradeoff=Tradeoff(thresholds.tolist(), below[0].tolist(), (1 - below[1]).tolist()),
     )
 
 
-def _running_counts(events: Bools, chances: Floats) -> tuple[Floats, Floats]:
+def _running_counts(events: Bools, chances: Floats, weights: Floats) -> tuple[Floats, Floats]:
     """Events and non-events at or above each distinct forecast, from the highest down."""
     order = np.argsort(-chances)
     last = np.flatnonzero(np.diff(chances[order], append=-1.0))
-    hits = events[order].cumsum()[last]
-    return hits, last + 1 - hits
+    return (weights * events)[order].cumsum()[last], (weights * ~events)[order].cumsum()[last]
 
 
 def _share(counts: Floats) -> Floats:
-    return counts / max(counts[-1], 1)
+    return counts / max(counts[-1], 1e-300)
 
 
 def _thinned(x: Floats, y: Floats) -> Curve:

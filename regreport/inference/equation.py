@@ -12,7 +12,7 @@ from regreport.design.matrix import evaluate
 from regreport.families import family_of
 from regreport.families.family import Uncertainty
 from regreport.report.data import Data
-from regreport.report.model import Equation
+from regreport.report.model import Equation, ErrorSpread
 
 
 class Prediction(NamedTuple):
@@ -23,7 +23,8 @@ class Prediction(NamedTuple):
 
 
 def needed_columns(equation: Equation) -> list[str]:
-    return list(dict.fromkeys(factor.column for factors in equation.columns for factor in factors))
+    products = equation.columns + (equation.spread.columns if equation.spread else [])
+    return list(dict.fromkeys(factor.column for factors in products for factor in factors))
 
 
 def apply(
@@ -51,10 +52,23 @@ def apply(
 
     size, half = 1.0 if sizes is None else sizes, critical(equation.df)
     predicted = predicted * equation.smearing * size
-    lower, upper = family.interval(
-        linear[:, 0], equation.link, size, Uncertainty(variance, sigma, (-half, half), extra)
-    )
+    deviations = _deviations(equation.spread, columns, linear[:, 0]) if equation.spread else sigma
+    if equation.spread:
+        variance *= (deviations / sigma) ** 2
+    doubt = Uncertainty(variance, deviations, equation.tails or (-half, half), extra)
+    lower, upper = family.interval(linear[:, 0], equation.link, size, doubt)
     if equation.limits:
         predicted = predicted.clip(*equation.limits)
         lower, upper = np.minimum(lower, predicted), np.maximum(upper, predicted)
+    if equation.floor is not None:
+        predicted, lower, upper = (values.clip(equation.floor) for values in (predicted, lower, upper))
     return Prediction(predicted, lower, upper)
+
+
+def _deviations(spread: ErrorSpread, columns: Mapping[str, Column], linear: Floats) -> Floats:
+    logs = np.interp(linear, spread.knots, spread.heights)
+    for rows in row_blocks(len(linear), len(spread.columns)):
+        logs[rows] += evaluate(spread.columns, columns, rows, rows.stop - rows.start) @ np.array(
+            spread.weights
+        )
+    return np.exp(logs.clip(*spread.span))

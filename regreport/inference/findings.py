@@ -1,18 +1,20 @@
 """Cautions about the analysis as a whole."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from msgspec.structs import replace as replace_record
 
-from regreport.arrays import Bools, Floats
-from regreport.confidence import Z95
+from regreport.arrays import Bools, Floats, Ints
+from regreport.design.dataset import Dataset
 from regreport.design.plan import Plan, make_plan
 from regreport.errors import CannotRun
 from regreport.families import family_of
 from regreport.inference.coefficients import coefficient_table
 from regreport.inference.fitted import FinalFit
 from regreport.inference.fitting import fit
+from regreport.inference.term_tests import on_design
 from regreport.report.findings import CompleteCases, Finding
 from regreport.report.model import Model
 from regreport.report.plots import Number
@@ -22,54 +24,64 @@ from regreport.solvers.likelihood import RUNAWAY_STEP
 from regreport.solvers.penalties import Subset
 from regreport.solvers.quadratic import PERFECT_FIT, Solution
 from regreport.validation.compare import compare
-from regreport.validation.leaks import possible_leaks
+from regreport.validation.leaks import possible_exposure, possible_leaks
 
 ROWS_PER_PARAMETER = 10
 SPARE_ROWS = 10
-BELOW_ZERO = 0.2  # of the rows
+
+
+def absurd_findings(every_row: Plan, settings: Settings, rows: Ints, columns: list[str]) -> list[Finding]:
+    """The whole comparison runs again with those rows."""
+    if not columns:
+        return []
+    with_them = compare(every_row, settings).validation.headline
+    return [Finding("absurd_rows", columns, with_them, every_row.data.row_numbers[rows].tolist())]
 
 
 def leak_findings(plan: Plan, settings: Settings) -> list[Finding]:
     """The whole comparison runs again without the suspects."""
-    leaks = possible_leaks(plan.data)
+    leaks, exposure = possible_leaks(plan.data), possible_exposure(plan.data)
+    sizes = [] if exposure is None else [Finding("possible_exposure", [exposure])]
+    leaks = {name: share for name, share in leaks.items() if name != exposure}
     terms = [term for term in plan.plain.terms if not any(part.column in leaks for part in term.parts)]
     if not leaks or not terms:  # if every column does it, the target is simply easy
-        return []
+        return sizes
     rest = replace(plan.data, columns={name: c for name, c in plan.data.columns.items() if name not in leaks})
     settings = replace_record(settings, keep=(), focus=None, model=None)
     without = compare(
         make_plan(rest, terms, settings, family_of(rest.summary).outputs), settings
     ).validation.headline
-    return [Finding("possible_leak", [name], {"share": share, **without}) for name, share in leaks.items()]
+    return sizes + [
+        Finding("possible_leak", [name], {"share": share, **without}) for name, share in leaks.items()
+    ]
 
 
 def separation_findings(whole: Samples, shown: FinalFit, all_in: FinalFit | None) -> list[Finding]:
     """The shown model's cause comes first; the all-in model's follows if it names other terms."""
-    found = [_separation(whole, shown.design.names, in_model=True)] if shown.separated else []
+    found = [_separation(whole, shown, in_model=True)] if shown.separated else []
     if all_in is not None and all_in is not shown and all_in.separated:
-        other = _separation(whole, all_in.design.names, in_model=False)
+        other = _separation(whole, all_in, in_model=False)
         if not found or not set(other.columns) <= set(found[0].columns):
             found.append(other)
     return found
 
 
-def _separation(whole: Samples, names: list[str], in_model: bool) -> Finding:
+def _separation(whole: Samples, fitted: FinalFit, in_model: bool) -> Finding:
     """Names the terms that separate alone, or else a set from which none can be spared."""
-    every = whole.table.design.names
-    whole = whole.with_curves if max(map(every.index, names)) >= whole.space.terms else whole
+    whole = on_design(whole, fitted.data, fitted.design)
 
     def fits(models: Bools, start: Floats | None = None) -> Solution:
         masks = whole.space.parameters(models, whole.table.outputs)
         return whole.exact.minimise(np.zeros(len(models), dtype=np.int64), Subset(masks), start)
 
-    inside = np.isin(every[: whole.space.terms], names)
-    singles = np.eye(len(inside), dtype=bool)[inside]
+    inside = np.ones(whole.space.terms, dtype=bool)
+    singles = np.eye(len(inside), dtype=bool)
     alone = fits(singles).separated
     limit = fits(inside[None])
     further = (fits(inside[None], limit.beta).beta - limit.beta).reshape(whole.table.outputs, -1)
-    certain = np.abs(further @ whole.table.matrix[:, : whole.width].T).max(axis=0) > RUNAWAY_STEP
+    certain = np.abs(further @ whole.table.matrix.T).max(axis=0) > RUNAWAY_STEP
     if alone.any():
-        inside[inside] = alone
+        inside = alone
     else:
         for single in singles[::-1]:
             if fits((inside & ~single)[None]).separated[0]:
@@ -80,7 +92,7 @@ def _separation(whole: Samples, names: list[str], in_model: bool) -> Finding:
         "rows": int((certain | complete).sum()),
         "in_model": float(in_model),
     }
-    return Finding("separation", [every[term] for term in np.flatnonzero(inside)], values)
+    return Finding("separation", [fitted.design.names[term] for term in np.flatnonzero(inside)], values)
 
 
 def size_findings(plan: Plan) -> list[Finding]:
@@ -107,36 +119,23 @@ def model_findings(model: Model, stability: dict[str, float]) -> list[Finding]:
     return findings
 
 
-def range_findings(fitted: FinalFit) -> list[Finding]:
-    """A target that stops at zero, such as a count, under a model that does not know it."""
-    if (
-        not fitted.family.least_squares
-        or fitted.log_target
-        or fitted.design.width == 1
-        or fitted.response.min() < 0
-    ):
-        return []
-    share = float((fitted.linear < Z95 * fitted.scale**0.5).mean())
-    return [Finding("below_zero", values={"share": share})] if share >= BELOW_ZERO else []
+def fit_findings(fitted: FinalFit) -> list[Finding]:
+    return [] if fitted.converged else [Finding("not_converged", fitted.design.names)]
 
 
 def complete_cases(fitted: FinalFit, model: Model) -> CompleteCases | None:
     """None if the model's columns have no gaps. Raises CannotRun if too few rows are complete."""
     data = fitted.data
-    gaps = np.zeros(len(data), dtype=bool)
-    for name in {part.column for term in fitted.design.terms for part in term.parts}:
-        column, level = data.columns[name], data.summary.specs[name].missing_level
-        if column.levels is None:
-            gaps |= np.isnan(column.values)
-        elif level in column.levels:
-            gaps |= column.values == column.levels.index(level)
+    marks = partial(_has_gap, sorted({part.column for term in fitted.design.terms for part in term.parts}))
+    gaps = marks(data)
     if not gaps.any():
         return None
     remaining = data.target.values[~gaps]
     too_few = len(remaining) < fitted.coefficients.size + SPARE_ROWS
     if too_few or len(np.unique(remaining[:100_000])) < max(len(data.summary.classes), 2):
         raise CannotRun("no_complete_rows")
-    table = coefficient_table(fit(data, fitted.design, fitted.log_target, np.flatnonzero(gaps)))
+    refit = fit(data, fitted.design, fitted.log_target, marks)
+    table = coefficient_table(refit)
     # Without its reference level, a factor's coefficients would compare with another level.
     lost = {
         name
@@ -154,4 +153,15 @@ def complete_cases(fitted: FinalFit, model: Model) -> CompleteCases | None:
     if not shifts:
         raise CannotRun("no_complete_rows")
     shifted = max(shifts, key=shifts.__getitem__)
-    return CompleteCases(len(remaining), table, shifts[shifted], shifted)
+    return CompleteCases(refit.rows, table, shifts[shifted], shifted)
+
+
+def _has_gap(names: list[str], batch: Dataset) -> Bools:
+    gaps = np.zeros(len(batch), dtype=bool)
+    for name in names:
+        column, level = batch.columns[name], batch.summary.specs[name].missing_level
+        if column.levels is None:
+            gaps |= np.isnan(column.values)
+        elif level in column.levels:
+            gaps |= column.values == column.levels.index(level)
+    return gaps

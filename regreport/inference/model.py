@@ -2,47 +2,48 @@
 
 import numpy as np
 from msgspec.structs import replace
+from scipy.special import chdtrc
 
 from regreport.arrays import Bools, Floats
 from regreport.design.absorb import Levels
 from regreport.design.dataset import Dataset
 from regreport.design.matrix import Design
 from regreport.design.row_sample import sample_rows
+from regreport.inference import spread
 from regreport.inference.coefficients import coefficient_table, records
-from regreport.inference.effects import Effects
 from regreport.inference.fitted import FinalFit
 from regreport.inference.goodness import goodness
-from regreport.inference.term_tests import term_tests, wald_tests
+from regreport.inference.panels import line_panels, observed_panel
+from regreport.inference.term_tests import on_design, term_tests, wald_tests
 from regreport.models.cross_validation import CrossValidation, FoldFits
 from regreport.report.comparison import Candidate
 from regreport.report.model import Equation, Model
-from regreport.report.plots import Curve, Panel
-from regreport.sampling.resampler import Resampler
-from regreport.sampling.samples import Samples, samples_of
-from regreport.validation.predictions import level_effects
+from regreport.sampling.samples import Samples
+from regreport.validation.predictions import held_out_predictions, level_effects
 
-LINE_POINTS = 80
+OVERDISPERSED = 0.01
 
 
 def ordinary_model(
-    name: str, fit: FoldFits, fitted: FinalFit, whole: Samples, all_in_variance: float | None
+    name: str, fit: FoldFits, fitted: FinalFit, whole: Samples, plain: Design, all_in_variance: float | None
 ) -> Model:
     """A least-squares, maximum-likelihood or Firth fit, with its tests."""
     design, offered, data = fitted.design, fit.chosen_design, fitted.data
     equation = replace(_equation(fit, design, fitted.coefficients, data), extra=fitted.extra.tolist())
     if not fitted.family.classes:
-        sigma = fitted.scale**0.5
-        root = (sigma * fitted.root).tolist()
-        equation = replace(equation, sigma=sigma, df=fitted.estimate.df, covariance_root=root)
+        sigma = _dispersion(fitted) ** 0.5
+        equation = replace(
+            equation, sigma=sigma, df=fitted.estimate.df, covariance_root=(sigma * fitted.root).tolist()
+        )
+    if fitted.family.least_squares:
+        rows = sample_rows(len(data), spread.MAX_ROWS)
+        errors = fitted.residuals[rows] * (fitted.cases / fitted.df_resid) ** 0.5
+        equation = spread.following_errors(equation, data.take(rows), plain, fitted.linear[rows, 0], errors)
     if fitted.scorer.level_effects is not None and fitted.scorer.level_information is not None:
         equation = _with_levels(equation, data, fitted.scorer.level_effects, fitted.scorer.level_information)
     tested, inside = _holding(whole, fit, data)
     tests = wald_tests(fitted, offered) if data.summary.weights else term_tests(tested, inside)
-    main, panels, line, line_prediction = [], [], None, None
-    if fitted.family.name in ("linear", "logistic", "multinomial"):
-        effects = Effects(fitted, equation.smearing)
-        line, line_prediction = _line(effects, fitted)
-        main, panels = effects.main(tests)
+    line, line_prediction = line_panels(fitted, equation)
     return Model(
         name=name,
         terms=offered.names,
@@ -54,18 +55,16 @@ def ordinary_model(
         references=_references(whole, offered),
         aliased=[key for key in offered.keys if key not in design.keys],
         term_tests=tests,
-        effects=main,
-        effect_panels=panels,
-        observed=_observed(fitted, equation, fitted.estimate.critical)
-        if fitted.family.least_squares
-        else None,
+        observed=observed_panel(data, equation),
         line=line,
         line_prediction=line_prediction,
     )
 
 
-def penalised_model(name: str, fit: FoldFits, cv: CrossValidation, candidate: Candidate) -> Model:
-    """Estimates only. Its prediction intervals rest on the held-out error."""
+def penalised_model(
+    name: str, fit: FoldFits, cv: CrossValidation, candidate: Candidate, plain: Design, companion: Model
+) -> Model:
+    """Estimates only. Its prediction intervals rest on the held-out errors, or on the companion's dispersion."""
     table, coefficients = cv.samples.table, fit.coefficients[0]
     data, design = table.data, fit.design.with_columns(range(coefficients.shape[1]))
     columns = {"estimate": (coefficients @ design.to_raw().T).ravel()}
@@ -80,8 +79,10 @@ def penalised_model(name: str, fit: FoldFits, cv: CrossValidation, candidate: Ca
         columns=[equation.columns[column] for column in used],
         weights=coefficients[:, used].tolist(),
     )
-    if not fit.family.classes:
-        equation = replace(equation, sigma=candidate.cv["rmse"], df=len(data) - 1)
+    if fit.family.least_squares:
+        equation = _with_held_out_errors(equation, fit, cv, plain)
+    else:
+        equation = replace(equation, sigma=companion.equation.sigma)
     if data.absorbed:
         effects, information = level_effects(cv, [fit], 0)
         equation.weights[0][0] += float(effects[0, 0])
@@ -109,9 +110,33 @@ def _equation(fit: FoldFits, design: Design, coefficients: Floats, data: Dataset
         coefficients.tolist(),
         smearing=float(fit.smearing[0]),
         limits=tuple(fit.limits[0].tolist()) if fit.limits is not None and limited else None,
+        floor=data.floor,
         family=fit.family.name,
         extra=fit.extra[0].tolist(),
     )
+
+
+def _dispersion(fitted: FinalFit) -> float:
+    """Also where the family fixes it at 1, if the rows clearly vary more."""
+    if fitted.family.estimates_dispersion:
+        return fitted.scale
+    return (
+        fitted.pearson / fitted.df_resid if chdtrc(fitted.df_resid, fitted.pearson) < OVERDISPERSED else 1.0
+    )
+
+
+def _with_held_out_errors(equation: Equation, fit: FoldFits, cv: CrossValidation, plain: Design) -> Equation:
+    data = cv.samples.table.data
+    predicted = held_out_predictions(cv, [fit] * cv.folds.count, spread.MAX_ROWS)
+    rows = np.flatnonzero(~np.isnan(predicted))
+    some, linear = data.take(rows), predicted[rows]
+    if fit.log_target:
+        linear = np.log(np.maximum(linear / equation.smearing, 1e-3 * data.target.values.min()))
+    errors = (np.log(some.target.values) if fit.log_target else some.target.values) - linear
+    equation = replace(
+        equation, sigma=float(np.average(errors**2, weights=some.weights) ** 0.5), df=len(data) - 1
+    )
+    return spread.following_errors(equation, some, plain, linear, errors)
 
 
 def _with_levels(equation: Equation, data: Dataset, effects: Floats, information: Floats) -> Equation:
@@ -131,13 +156,8 @@ def _holding(whole: Samples, fit: FoldFits, data: Dataset) -> tuple[Samples, Boo
         return (whole.with_curves if len(fit.selected) > whole.space.terms else whole).of_response(
             response
         ), fit.selected
-    design = fit.chosen_design
-    responses = (
-        table.responses[response : response + 1] if fit.family == table.family else fit.family.responses(data)
-    )
-    own = Resampler(data, design, design.width, table.units, fit.family, responses)
-    inside = np.ones(len(design.terms), dtype=bool)
-    return samples_of(own, whole.weights, whole.settings, ~inside), inside
+    own = on_design(whole, data, fit.chosen_design, response)
+    return own, own.space.offered
 
 
 def _deviations(whole: Samples, design: Design) -> Floats:
@@ -154,37 +174,3 @@ def _deviations(whole: Samples, design: Design) -> Floats:
 def _references(whole: Samples, design: Design) -> dict[str, str]:
     columns = (whole.table.data.columns[part.column] for term in design.terms for part in term.parts)
     return {column.name: column.levels[0] for column in columns if column.levels}
-
-
-def _observed(fitted: FinalFit, equation: Equation, critical: float) -> Panel:
-    data = fitted.data
-    rows = sample_rows(len(data))
-    predicted = fitted.linear[rows, 0]
-    grid = np.linspace(predicted.min(), predicted.max(), 30)
-    half = critical * np.sqrt(
-        fitted.scale * (1 + fitted.coefficients.size / fitted.rows)
-    )  # at average leverage
-    low, high = grid - half, grid + half
-    if fitted.log_target:
-        predicted, grid = (equation.smearing * np.exp(values) for values in (predicted, grid))
-        low, high = np.exp(low), np.exp(high)
-    if equation.limits:
-        predicted = predicted.clip(*equation.limits)
-    band = Curve(grid.tolist(), grid.tolist(), low.tolist(), high.tolist())
-    return Panel("", predicted.tolist(), data.target.values[rows].tolist(), len(rows) < len(data), band)
-
-
-def _line(effects: Effects, fitted: FinalFit) -> tuple[Panel | None, Panel | None]:
-    data = fitted.data
-    column, *others = data.columns.values()
-    if others or column.levels or len(fitted.coefficients) > 1:
-        return None, None
-    spaced = np.geomspace if f"log({column.name})" in fitted.design.names else np.linspace
-    grid = spaced(np.nanmin(column.values), np.nanmax(column.values), LINE_POINTS)
-    rows = sample_rows(len(data))
-    rows = rows[~np.isnan(column.values[rows])]
-    x, y = column.values[rows].tolist(), data.target.values[rows].astype(float).tolist()
-    line = Panel(column.name, x, y, len(sample_rows(len(data))) < len(data), effects.curve(column, grid, -1))
-    if not fitted.family.least_squares:
-        return line, None
-    return line, Panel(column.name, curve=effects.curve(column, grid, -1, fitted.scale or 1e-300))

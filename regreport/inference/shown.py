@@ -36,10 +36,10 @@ def show(plan: Plan, compared: Comparison) -> Shown:
     all_in = everything() if refit_all_in else fitted if "all_in" in fits else None
 
     model = explained = ordinary_model(
-        compared.explained, ordinary, fitted, whole, all_in.scale if all_in else None
+        compared.explained, ordinary, fitted, whole, plan.plain, all_in.scale if all_in else None
     )
     if name != compared.explained:
-        model = penalised_model(name, fits[name], cv, compared.candidates[name])
+        model = penalised_model(name, fits[name], cv, compared.candidates[name], plan.plain, explained)
     if not fitted.family.classes:
         return Shown(model, explained, fitted, all_in)
     held_out = held_out_predictions(cv, [ordinary] * cv.folds.count)

@@ -5,13 +5,24 @@ from dataclasses import replace
 import numpy as np
 
 from regreport.arrays import Bools
+from regreport.design.dataset import Dataset
 from regreport.design.matrix import Design
+from regreport.families import family_of
 from regreport.inference.fitted import FinalFit
 from regreport.report.model import TermTest
-from regreport.sampling.samples import Samples
+from regreport.sampling.resampler import Resampler
+from regreport.sampling.samples import Samples, samples_of
 from regreport.search.rules import Moves
 from regreport.search.searcher import Searcher
 from regreport.search.summary import measure_models
+
+
+def on_design(whole: Samples, data: Dataset, design: Design, response: int = 0) -> Samples:
+    """The whole table with just this design's terms on offer, under the family of `data`."""
+    table, family = whole.table, family_of(data.summary)
+    responses = table.responses[response : response + 1] if family == table.family else family.responses(data)
+    own = Resampler(data, design, design.width, table.units, family, responses)
+    return samples_of(own, whole.weights, whole.settings, np.zeros(len(design.terms), dtype=bool))
 
 
 def wald_tests(fitted: FinalFit, offered: Design) -> dict[str, TermTest]:

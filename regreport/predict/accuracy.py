@@ -30,6 +30,8 @@ def accuracy(
     """`target` is NaN, or the code -1, where it is blank or a class that the model never saw."""
     coverage = None
     known = np.isfinite(target) if prediction.probabilities is None else target >= 0
+    if sizes is not None:
+        known &= sizes > 0
     if not known.any():
         return None
     family, predicted = family_of(report.data), prediction.probabilities

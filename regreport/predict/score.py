@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
-from regreport.arrays import Bools
+from regreport.arrays import Bools, Floats
 from regreport.design.dataset import Column
 from regreport.inference.equation import Prediction, apply, needed_columns
 from regreport.predict.accuracy import Accuracy, accuracy
@@ -43,7 +43,7 @@ def predict(report: Results, source: pd.DataFrame | str | os.PathLike[str], **re
     settings = replace(report.settings, **(FILE_OPTIONS | reading))
     rows = read_new_rows(source, report.data, settings, needed_columns(equation))
     count = len(rows.frame)
-    prediction = apply(equation, report.data, rows.columns, count)
+    prediction = apply(equation, report.data, rows.columns | rows.absorbed, count, _sizes(rows))
     flags = [flag for flag in _flags(report, rows, prediction) if flag.rows.any()]
     notes = _joined(flags, count)
 
@@ -54,8 +54,21 @@ def predict(report: Results, source: pd.DataFrame | str | os.PathLike[str], **re
             copies += 1
             free = renamed[name] = f"{name}_{copies}"
         frame[free] = values
-    checked = None if rows.target is None else accuracy(report, rows.target.values, prediction)
+    checked = (
+        None
+        if rows.target is None or _lacks_sizes(report, rows)
+        else accuracy(report, rows.target.values, prediction, rows.sizes)
+    )
     return Scored(frame, renamed, flags, int((notes != "").sum()), rows.notices, checked)
+
+
+def _sizes(rows: NewRows) -> Floats | None:
+    """Where a row has none, the prediction is for one."""
+    return None if rows.sizes is None else np.nan_to_num(rows.sizes, nan=1.0)
+
+
+def _lacks_sizes(report: Results, rows: NewRows) -> bool:
+    return rows.sizes is None and bool(report.data.exposure or report.data.trials)
 
 
 def _answers(report: Results, prediction: Prediction) -> dict[str, Any]:
@@ -65,7 +78,7 @@ def _answers(report: Results, prediction: Prediction) -> dict[str, Any]:
     threshold = report.classification.threshold if report.classification else None
     codes = chances.argmax(axis=1) if threshold is None else (chances[:, 1] >= threshold).astype(np.intp)
     by_class = {f"probability[{label}]": chances[:, code] for code, label in enumerate(classes)}
-    return {"prediction": pd.array(classes, dtype="str").take(codes)} | by_class
+    return {"prediction": np.array(classes, dtype=object)[codes]} | by_class
 
 
 def _flags(report: Results, rows: NewRows, prediction: Prediction) -> Iterator[Flag]:
@@ -82,6 +95,14 @@ def _flags(report: Results, rows: NewRows, prediction: Prediction) -> Iterator[F
             yield Flag(name, "below training range", values < spec.low)
             yield Flag(name, "above training range", values > spec.high)
             yield Flag(name, "gap filled", np.isnan(values))
+    for name, column in rows.absorbed.items():
+        yield Flag(name, "unseen level", column.values < 0)
+    if size := report.data.exposure or report.data.trials:
+        yield Flag(
+            size,
+            "taken as 1",
+            np.ones(len(rows.frame), dtype=bool) if rows.sizes is None else np.isnan(rows.sizes),
+        )
     if (limits := report.model.equation.limits) and prediction.mean is not None:
         yield Flag(report.data.target, "held at its limit", np.isin(prediction.mean, limits))
 
@@ -93,4 +114,4 @@ def _joined(flags: list[Flag], count: int) -> Any:
         position, earlier = pd.factorize(codes[flag.rows])
         codes[flag.rows] = len(texts) + position
         texts += [f"{texts[code]}{' | ' if code else ''}{flag.column}: {flag.reason}" for code in earlier]
-    return pd.array(texts, dtype="str").take(codes)
+    return np.array(texts, dtype=object)[codes]

@@ -23,7 +23,7 @@ def to_csv(frame: pd.DataFrame) -> Iterator[bytes]:
 
 def _arrow(column: pd.Series) -> pa.Array:
     # A workbook's column can mix numbers, dates and text.
-    return pa.array(column if column.dtype.kind in "iuf" else column.astype("str"))
+    return pa.array(column if column.dtype.kind in "iuf" else column.astype("string"))
 
 
 def _lines(columns: list[pa.Array]) -> bytes:

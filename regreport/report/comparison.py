@@ -6,6 +6,8 @@ from msgspec import Struct
 
 from regreport.report.plots import Number
 
+NullMethod = Literal["shuffle", "shuffle_groups", "flip_rows", "flip_blocks", "flip_time"]
+
 
 class Tuning(Struct, frozen=True):
     """Error along a tuning value. Errors are RMSE in the target's units, or log loss."""
@@ -36,7 +38,10 @@ class Descent(Struct, frozen=True):
 
 
 class Candidate(Struct, frozen=True):
-    """Error keys: rmse, mae and r2 in the target's own units; or log_loss, brier and auc."""
+    """Error keys: rmse, mae and r2 in the target's own units, and perhaps deviance; or log_loss, brier, auc.
+
+    The held-out errors of the model that is shown also have median_miss.
+    """
 
     terms: list[str]
     parameters: int
@@ -69,8 +74,10 @@ class Validation(Struct, frozen=True):
 class NoiseTest(Struct, frozen=True):
     """The search's gain on the real target, against its gain on targets with the link broken."""
 
-    method: Literal["shuffle", "flip_blocks"]
+    method: NullMethod
     draws: int
     p_value: float
     level: float
     predicts: bool  # some candidate beat the intercept on held-out rows; "found" needs this too
+    # A pair or a season that passed its own test and predicts, which the draws are not searched for.
+    shapes: bool = False

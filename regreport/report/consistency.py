@@ -10,7 +10,7 @@ from regreport.report.comparison import Descent, Tuning
 from regreport.report.data import ColumnSpec, Data
 from regreport.report.effects import Effect
 from regreport.report.factor import Factor
-from regreport.report.model import Equation, Model
+from regreport.report.model import Equation, ErrorSpread, Model
 from regreport.report.plots import Curve, Groups, Panel
 from regreport.report.profile import ColumnProfile, Profile
 from regreport.report.results import SCHEMA_VERSION, Results
@@ -62,6 +62,11 @@ def _rules(record: Struct, report: Results) -> dict[str, bool]:
             return {"equation.extra": record.fit.get("theta") is None or len(record.equation.extra) == 1}
         case Equation():
             return _equation(record, data)
+        case ErrorSpread():
+            return {
+                "weights": _alike(record.columns, record.weights),
+                "heights": _alike(record.knots, record.heights) and bool(record.knots),
+            }
         case Effect():
             return {
                 "column": record.column in data.specs,

@@ -21,6 +21,8 @@ class Finding(Struct, frozen=True):
     more_columns_than_rows: `parameters` and `rows`.
     perfect_fit: the model's terms.
     unstable: the model's terms that under half of the resamples select.
+    absurd_rows: the columns of their far cells; `rows`, which the searches and the predicting model leave
+        out; and the headline error keys of the analysis with them.
     not_converged: the model's terms.
     possible_exposure: the column to which a count is nearly proportional.
     below_zero (format 1): the `share` of rows whose interval starts below zero, where the target never is.
@@ -36,10 +38,12 @@ class Finding(Struct, frozen=True):
         "unstable",
         "below_zero",
         "not_converged",
+        "absurd_rows",
         "possible_exposure",
     ]
     columns: list[str] = []
     values: dict[str, Number] = {}
+    rows: list[int] = []
 
 
 class CompleteCases(Struct, frozen=True):

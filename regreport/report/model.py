@@ -4,13 +4,22 @@ from typing import Literal
 
 from msgspec import Struct
 
-from regreport.report.effects import Effect
 from regreport.report.factor import Factor
 from regreport.report.plots import Number, Panel
 from regreport.settings import FamilyName
 
 Method = Literal["least_squares", "maximum_likelihood", "firth", "steadied", "penalised"]
 Link = Literal["identity", "log", "logit", "softmax", "one_vs_rest", "cumulative"]
+
+
+class ErrorSpread(Struct, frozen=True):
+    """How the errors' deviation differs between rows. Its log is the sum of two parts, kept within `span`."""
+
+    columns: list[list[Factor]]
+    weights: list[float]
+    knots: list[float]  # of the linear predictor, and the broken line through them:
+    heights: list[float]
+    span: tuple[float, float]
 
 
 class Equation(Struct, frozen=True):
@@ -25,6 +34,9 @@ class Equation(Struct, frozen=True):
     covariance_root: list[list[float]] = []  # C, with C @ C.T the covariance of the weights, if known
     smearing: float = 1.0  # turns exp(linear predictor) into a mean
     limits: tuple[float, float] | None = None  # a curved model's predictions are held between these
+    floor: Number = None  # nothing is predicted below it
+    spread: ErrorSpread | None = None  # stands in for `sigma`
+    tails: tuple[float, float] | None = None  # the errors' own 2.5% and 97.5% points, in deviations
     family: FamilyName | None = None  # where it is not the table's
     extra: list[float] = []  # the family's parameters beside the weights: the log of theta, or cut points
     levels: dict[str, list[float]] = {}  # each absorbed column's effects, in the order of its spec's levels
@@ -78,8 +90,6 @@ class Model(Struct, frozen=True):
     references: dict[str, str] = {}  # categorical column: its reference level
     aliased: list[str] = []  # coefficients that the model's other columns already account for
     term_tests: dict[str, TermTest] = {}
-    effects: list[Effect] = []  # one per column; in order of what the fit would lose without it
-    effect_panels: list[Panel] = []  # prediction against each main column, with a 95% band
     observed: Panel | None = None  # observed (y) against predicted (x), with the prediction band
     line: Panel | None = None  # a table with one numeric predictor: points, fit and confidence band
     line_prediction: Panel | None = None  # the prediction band for `line`

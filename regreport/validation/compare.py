@@ -4,15 +4,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from msgspec.structs import replace
 
-from regreport.arrays import Ints
+from regreport.arrays import Floats, Ints
 from regreport.design.plan import Plan
 from regreport.models.catalogue import fit_candidates
 from regreport.models.cross_validation import CrossValidation, FoldFits
 from regreport.models.setup import cross_validation
 from regreport.report.comparison import Candidate, NoiseTest, Validation
 from regreport.settings import Settings
-from regreport.validation.errors import Errors, measure
+from regreport.validation.errors import Errors, measure, usual_miss
 from regreport.validation.noise import LEVEL, noise_test
 from regreport.validation.recommend import KINDS, Standings, clearly_lower, mean_and_se
 
@@ -52,14 +53,15 @@ def compare(plan: Plan, settings: Settings, on_fitted: Callable[[], None] = lamb
     ordinary = np.array([fit.kind in ("plain", "curved") for fit in fits.values()])
     standings = Standings.of(losses, errors.tested, ordinary)
     parameters = np.array([_parameters(fit) for fit in fits.values()])
-    simplicity = _simplicity(fits, parameters, len(plan.plain.terms))
+    simplicity = _simplicity(fits, parameters, standings.loss, plan.plain.names)
 
     noise = noise_test(cv.whole, predicts=standings.choose(simplicity) > 0)
-    signal = noise.predicts and noise.p_value <= LEVEL
+    noise = replace(noise, shapes=_shapes_predict(fits, losses, errors.tested, plan))
+    signal = noise.predicts and (noise.p_value <= LEVEL or noise.shapes)
     recommended = standings.choose(simplicity) if signal else 0
     informative = ordinary & [fit.selected.any() for fit in fits.values()]
     interpretable = standings.choose(simplicity, informative if informative.any() else ordinary)
-    shown = settings.model or names[recommended]
+    shown = settings.model or ("all_in" if settings.formula and "all_in" in fits else names[recommended])
     explained = names[interpretable] if fits[shown].kind == "shrinkage" else shown
 
     # Choosing is selection too, so each fold is scored by the candidate chosen without its rows.
@@ -83,15 +85,19 @@ def compare(plan: Plan, settings: Settings, on_fitted: Callable[[], None] = lamb
         approximate_search=cv.samples.approximate,
         best=names[standings.best],
         why="no_signal" if not signal else "best" if recommended == standings.best else "simplest_tied",
-        headline=errors.summary(errors.by_fold[choices, folds].sum(axis=0)),
+        headline=errors.summary(errors.by_fold[choices, folds].sum(axis=0))
+        | usual_miss(cv, [fits[names[c]] for c in choices]),
         headline_se=errors.family.metric_change(headline_se, headline),
-        baseline=errors.summary(errors.by_fold[0].sum(axis=0)),
+        baseline=errors.summary(errors.by_fold[0].sum(axis=0))
+        | usual_miss(cv, [fits[names[0]]] * len(choices)),
         clearly_beats_baseline=clearly_lower(chosen_losses, losses[0], errors.tested),
     )
     candidates = {
         name: _candidate(fit, index, int(parameters[index]), errors, standings)
         for index, (name, fit) in enumerate(fits.items())
     }
+    own = candidates[shown]
+    candidates[shown] = replace(own, cv=own.cv | usual_miss(cv, [fits[shown]] * len(choices)))
     return Comparison(
         cv, fits, candidates, validation, noise, signal, names[recommended], shown, explained, not_run
     )
@@ -105,14 +111,45 @@ def _parameters(fit: FoldFits) -> int:
     return int(1 + widths @ fit.selected) * outputs + extras
 
 
-def _simplicity(fits: dict[str, FoldFits], parameters: Ints, plain_terms: int) -> Ints:
-    """Ranks: models with ordinary tests by size, then the penalised ones."""
+def _shapes_predict(fits: dict[str, FoldFits], losses: Floats, rows: Floats, plan: Plan) -> bool:
+    """In time only a season counts: any two slow series bend together."""
+    for index, fit in enumerate(fits.values()):
+        if (
+            fit.kind == "curved"
+            and fit.design is not plan.design
+            and fit.family == fits["intercept_only"].family
+        ):
+            own = [term for term in fit.chosen_design.terms if term not in plan.plain.terms]
+            seasons = [term for term in own if any(part.shape == "season" for part in term.parts)]
+            if (own if plan.data.times is None else seasons) and clearly_lower(
+                losses[index], losses[0], rows
+            ):
+                return True
+    return False
 
-    def key(index: int) -> tuple[bool, bool, int, int, int]:
+
+def _simplicity(fits: dict[str, FoldFits], parameters: Ints, loss: Floats, plain: list[str]) -> Ints:
+    """Ranks: models with ordinary tests by size, then the penalised ones."""
+    straight = set(plain)
+
+    def key(index: int) -> tuple[bool, bool, bool, int, int, int, float]:
         name, fit = list(fits.items())[index]
-        size = parameters[index] + CURVE_COST * (fit.link == "log" or bool(fit.selected[plain_terms:].any()))
+        bent = any(fit.design.names[term] not in straight for term in np.flatnonzero(fit.selected))
+        curved = bent or fit.link != fits["intercept_only"].link
         preference = PREFERRED.index(name) if name in PREFERRED else len(PREFERRED)
-        return fit.kind == "shrinkage", not fit.selected.any(), size, KINDS.index(fit.kind), preference
+        # Between a logged model and a log link of the same size, only their errors can choose.
+        rival = float(loss[index]) if fit.link == "log" and curved else 0.0
+        size = parameters[index] + CURVE_COST * curved
+        penalised = fit.kind == "shrinkage"
+        return (
+            penalised,
+            penalised and bent,
+            not fit.selected.any(),
+            size,
+            KINDS.index(fit.kind),
+            preference,
+            rival,
+        )
 
     return np.argsort(sorted(range(len(fits)), key=key))
 

@@ -11,7 +11,9 @@ from regreport.families.family import Family
 from regreport.models.cross_validation import CrossValidation, FoldFits
 from regreport.parallel import in_background
 from regreport.report.plots import Number
-from regreport.validation.predictions import predict_rows
+from regreport.validation.predictions import held_out_predictions, predict_rows
+
+MEDIAN_ROWS = 50_000
 
 
 @dataclass(frozen=True)
@@ -87,3 +89,17 @@ def measure(cv: CrossValidation, fits: Sequence[FoldFits]) -> Errors:
 def _variance(data: Dataset, rows: Ints | slice) -> float:
     target, weights = data.target.values[rows], None if data.weights is None else data.weights[rows]
     return float(np.average((target - np.average(target, weights=weights)) ** 2, weights=weights))
+
+
+def usual_miss(cv: CrossValidation, fits: Sequence[FoldFits]) -> dict[str, Number]:
+    """The size that half of the held-out misses stay within. `fits` has an entry for each fold."""
+    data = cv.samples.table.data
+    if data.target.levels:
+        return {}
+    misses = np.abs(held_out_predictions(cv, fits, MEDIAN_ROWS) - data.target.values)
+    known = ~np.isnan(misses)
+    if data.weights is None:
+        return {"median_miss": float(np.median(misses[known]))}
+    order = np.argsort(misses[known])
+    running = data.weights[known][order].cumsum()
+    return {"median_miss": float(misses[known][order][np.searchsorted(running, running[-1] / 2)])}

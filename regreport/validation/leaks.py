@@ -6,9 +6,11 @@ from regreport.arrays import Floats
 from regreport.design.dataset import Column, Dataset
 from regreport.design.row_sample import sample_rows
 from regreport.families import family_of
+from regreport.families.poisson import Poisson
 
 PROBE_CELLS = 500_000
 MIN_ROWS = 10
+PROPORTIONAL = 0.8  # the share of the deviance that a column's size alone accounts for
 
 
 def possible_leaks(data: Dataset) -> dict[str, float]:
@@ -41,3 +43,28 @@ def _share(column: Column, rows: np.ndarray, target: Floats, classes: bool) -> f
     if column.levels is None and known.mean() > 0.8 and np.ptp(values[known]) and np.ptp(target[known]):
         share = max(share, float(np.corrcoef(values[known], target[known])[0, 1] ** 2))
     return share
+
+
+def possible_exposure(data: Dataset) -> str | None:
+    """The column to which a count is nearly proportional, if there is one."""
+    some = data.take(sample_rows(len(data), 5000))
+    counts = some.target.values
+    if (
+        data.target.levels
+        or data.sizes is not None
+        or counts.min() < 0
+        or (counts % 1).any()
+        or len(some) < MIN_ROWS
+    ):
+        return None
+
+    def deviance(sizes: Floats) -> float:
+        return float(Poisson().row_loss(counts, sizes * counts.sum() / sizes.sum(), None, counts).sum())
+
+    total, best = deviance(np.ones(len(some))), []
+    for name, column in some.columns.items():
+        if column.levels is None and column.values.min() > 0 and (counts <= column.values).mean() > 0.9:
+            lower, own, higher = (deviance(column.values**power) for power in (0.6, 1.0, 1.4))
+            if own < min(lower, higher, (1 - PROPORTIONAL) * total):
+                best.append((own, name))
+    return min(best)[1] if best else None

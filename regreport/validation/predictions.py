@@ -8,6 +8,7 @@ from regreport.arrays import Floats, Ints
 from regreport.design.absorb import Levels
 from regreport.design.dataset import Dataset, row_blocks
 from regreport.design.matrix import evaluate
+from regreport.design.row_sample import sample_rows
 from regreport.models.cross_validation import CrossValidation, FoldFits
 
 Part = Ints | slice
@@ -28,13 +29,18 @@ def predict_rows(
         yield part, (predictions(fit, sample, own, data, part) for fit, own in zip(fits, linear, strict=True))
 
 
-def held_out_predictions(cv: CrossValidation, fits: Sequence[FoldFits]) -> Floats:
-    """Of the first repeat, each fold by its own entry of `fits`; NaN for rows that are never held out."""
+def held_out_predictions(cv: CrossValidation, fits: Sequence[FoldFits], most: int | None = None) -> Floats:
+    """Of the first repeat, each fold by its own entry of `fits`; NaN for rows that are never held out.
+
+    With `most`, a longer table gets them only for a sample of that many rows.
+    """
     table = cv.samples.table
     classes = table.family.classes
     predicted = np.full((len(table.data), classes) if classes else len(table.data), np.nan)
+    wanted = sample_rows(len(table.data), most or len(table.data))
+    units = table.units.of_row[wanted]
     for fold in range(cv.folds.count):
-        rows = np.flatnonzero(cv.folds.testing[fold][table.units.of_row])
+        rows = wanted[cv.folds.testing[fold][units] > 0]
         for part, (own,) in predict_rows(cv, [fits[fold]], fold + 1, rows):
             predicted[part] = own
     return predicted
@@ -46,6 +52,8 @@ def predictions(fit: FoldFits, sample: int, linear: Floats, data: Dataset, part:
         predicted = predicted * fit.smearing[sample]
     if data.sizes is not None:
         predicted = predicted * data.sizes[part]
+    if data.floor is not None:
+        predicted = predicted.clip(data.floor)
     return predicted if fit.limits is None else predicted.clip(*fit.limits[sample])
 
 

@@ -20,30 +20,29 @@ def pooled_events(codes: Floats, probabilities: Floats) -> tuple[Bools, Floats]:
     return (codes[known, None] == classes).ravel(), probabilities[known][:, classes].ravel()
 
 
-def calibration_bins(events: Bools, chances: Floats) -> Panel:
+def calibration_bins(events: Bools, chances: Floats, weights: Floats | None = None) -> Panel:
     """Observed against predicted share in bins of equal size, with Wilson intervals."""
     bins = int(np.clip(len(events) // 25, 2, 10))
     edges = np.quantile(chances, np.arange(1, bins) / bins)
     if edges[-1] < chances.max() / 2:  # a rare event: split the top bin, where decisions are made
         edges = np.append(edges, [e for e in (0.2, 0.4, 0.6) if e > edges[-1] and (chances > e).sum() >= 25])
     which = np.searchsorted(np.unique(edges), chances)
-    counts = np.bincount(which)
-    used = counts > 0
-    n = counts[used]
-    predicted = np.bincount(which, chances)[used] / n
-    observed, low, high = wilson(np.bincount(which, events)[used], n)
+    weights = np.ones(len(events)) if weights is None else weights
+    sums = np.array([np.bincount(which, weights * values) for values in (1.0, chances, events, weights)])
+    counts, expected, hits, squares = sums[:, sums[0] > 0]
+    predicted, worth = expected / counts, counts / squares  # unequal weights leave fewer rows' worth
+    observed, low, high = wilson(np.minimum(hits, counts) * worth, counts * worth)
     return Panel(x=predicted.tolist(), y=observed, curve=Curve(predicted.tolist(), observed, low, high))
 
 
-def calibration_slope(events: Bools, chances: Floats) -> tuple[Number, Number]:
+def calibration_slope(events: Bools, chances: Floats, weights: Floats | None = None) -> tuple[Number, Number]:
     """The slope of the outcome on the forecast log-odds, and its standard error. Under 1 overstates."""
     log_odds = logit(np.clip(chances, 1e-9, 1 - 1e-9))
     if log_odds.std() < 0.05:
         return None, None
+    counts = np.ones(len(events)) if weights is None else weights * weights.sum() / (weights @ weights)
     matrix = np.vstack([np.ones_like(log_odds), log_odds]).T
-    loss = Likelihood(
-        WeightedProducts(matrix), Logistic(2), Observed(events[None] * 1.0), np.ones((1, len(events)))
-    )
+    loss = Likelihood(WeightedProducts(matrix), Logistic(2), Observed(events[None] * 1.0), counts[None])
     only = np.array([0])
     beta, _, separated = loss.minimise(only, Subset(np.ones((1, 2), dtype=bool)), np.array([[0.0, 1.0]]))
     if separated[0]:
