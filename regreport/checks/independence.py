@@ -5,13 +5,13 @@ from msgspec.structs import replace
 from scipy.special import betainc, fdtrc, ndtr
 
 from regreport.arrays import Ints
+from regreport.checks.dependence import andrews_lag, clustered, lag_one, newey_west
 from regreport.checks.evidence import Evidence, View
 from regreport.checks.residuals import Residuals
 from regreport.checks.standard_errors import compare_errors
 from regreport.checks.verdicts import SEVERITY, Limits, among, flagged
 from regreport.describe.bins import totals
 from regreport.design.dataset import Column, Dataset
-from regreport.inference.dependence import andrews_lag, clustered, lag_one, newey_west
 from regreport.report.checks import Check, Test
 
 AUTOCORRELATION = Limits(0.1, 0.3)

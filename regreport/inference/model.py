@@ -49,7 +49,7 @@ def ordinary_model(
         terms=offered.names,
         method=fitted.method,
         coefficients=coefficient_table(fitted, _deviations(tested, design)),
-        fit=goodness(fitted, all_in_variance),
+        fit=goodness(fitted, all_in_variance, whole.table.working.worth),
         equation=equation,
         log_target=fitted.log_target,
         references=_references(whole, offered),
@@ -64,7 +64,7 @@ def ordinary_model(
 def penalised_model(
     name: str, fit: FoldFits, cv: CrossValidation, candidate: Candidate, plain: Design, companion: Model
 ) -> Model:
-    """Estimates only. Its prediction intervals rest on the held-out errors, or on the companion's dispersion."""
+    """Estimates only. Its intervals rest on the held-out errors, or on the companion's dispersion."""
     table, coefficients = cv.samples.table, fit.coefficients[0]
     data, design = table.data, fit.design.with_columns(range(coefficients.shape[1]))
     columns = {"estimate": (coefficients @ design.to_raw().T).ravel()}

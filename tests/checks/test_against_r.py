@@ -3,10 +3,10 @@ import pytest
 from msgspec.structs import asdict
 from pytest import approx
 
+from regreport.checks.dependence import clustered, newey_west
 from regreport.checks.shapiro import shapiro_wilk
 from regreport.checks.standard_errors import reported
 from regreport.design import matrix
-from regreport.inference.dependence import clustered, newey_west
 from tests.checks.tables import checked, dataset, fitted_model, reference, term
 
 R, DATA = reference()

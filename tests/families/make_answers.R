@@ -3,6 +3,7 @@
 #   Rscript make_answers.R        (from this folder)
 #
 # Needs fixest, jsonlite, MASS, sandwich and survey.
+suppressMessages(library(survey))
 set.seed(12)
 n <- 240
 d <- data.frame(a = round(rnorm(n), 2), b = round(rnorm(n, 50, 10), 1), c = round(runif(n), 2), e = round(rnorm(n), 2),
@@ -22,7 +23,11 @@ d$y <- round(3 * eta + 3 * shop + rnorm(n), 3)
 write.csv(d, "table.csv", row.names = FALSE)
 
 tight <- glm.control(epsilon = 1e-13, maxit = 200)
-settled <- function(m) update(m, start = coef(m))
+settled <- function(m) { # standard errors from the final weights
+  again <- update(m, start = coef(m))
+  again$call <- m$call
+  again
+}
 named <- function(v) as.list(setNames(v, sub("^kind(.)$", "kind[\\1]", sub("(Intercept)", "Intercept", names(v), fixed = TRUE))))
 se <- function(v) named(sqrt(diag(v)))
 answer <- function(m, estimate = coef(m), ...) list(estimate = named(estimate), std_error = se(vcov(m)), ...)
@@ -50,13 +55,13 @@ m <- settled(glm(f("cbind(hits, tries - hits)"), binomial, d, control = tight))
 out$binomial <- with_searches(m, glm(cbind(hits, tries - hits) ~ 1, binomial, d), fit = likelihood(m))
 m <- settled(glm(f("share"), quasibinomial, d, control = tight))
 out$fractional <- answer(m, fit = list(dispersion = summary(m)$dispersion))
-m <- MASS::polr(f("grade"), d, Hess = TRUE, control = list(reltol = 1e-15, maxit = 1000))
+m <- MASS::polr(f("grade"), d, Hess = TRUE, control = list(reltol = 1e-15, maxit = 1000, ndeps = rep(1e-5, 9)))
 out$ordinal <- with_searches(m, MASS::polr(grade ~ 1, d), estimate = c(coef(m), m$zeta), fit = likelihood(m))
 
 design <- survey::svydesign(~1, weights = ~w, data = d)
 out$weighted_linear <- answer(survey::svyglm(f("y"), design))
-out$weighted_poisson <- answer(settled(survey::svyglm(f("count", exposed), design, family = quasipoisson, control = tight)))
-m <- survey::svyolr(f("grade"), design, control = list(reltol = 1e-15, maxit = 1000))
+out$weighted_poisson <- answer(survey::svyglm(f("count", exposed), design, family = quasipoisson, control = tight))
+m <- survey::svyolr(f("grade"), design, control = list(reltol = 1e-15, maxit = 1000, ndeps = rep(1e-5, 9)))
 out$weighted_ordinal <- answer(m)
 m <- lm(f("y"), d[rep(seq_len(n), d$copies), ])
 out$frequency <- answer(m)

@@ -23,7 +23,7 @@ def test_a_logistic_effect_is_the_average_change_in_probability():
     table = example("churn")[["tenure", "contract", "churned"]]
     dummies = sm.add_constant(table[["tenure"]].assign(monthly=(table.contract == "monthly") * 1.0))
     margins = sm.Logit((table.churned == "yes") * 1.0, dummies).fit(disp=0).get_margeff(dummy=True)
-    effects = regreport.build(table, model="all_in").model.effects
+    effects = regreport.build(table, model="all_in").effects
     (effect,) = (effect for effect in effects if effect.column == "contract")
     assert (effect.start, effect.end, effect.outcome) == ("annual", "monthly", "yes")
     assert [effect.estimate, effect.low, effect.high] == pytest.approx(
@@ -51,13 +51,13 @@ def test_the_top_tenth_holds_every_event_of_a_rare_and_separate_class():
 
 def test_a_rare_event_is_contrasted_between_the_tails():
     table = normal_table(1, 1001, 2, [1.5]).assign(y=lambda table: table.y > 3)
-    effect = regreport.build(table, model="all_in").model.effects[0]
+    effect = regreport.build(table, model="all_in").effects[0]
     assert [effect.start, effect.end] == table.x0.quantile([0.05, 0.95], interpolation="nearest").tolist()
 
 
 def test_a_column_of_mostly_zeros_is_contrasted_with_a_typical_other_value():
     table = normal_table(2, 300, 1).assign(boats=[0] * 290 + [2] * 9 + [50])
-    effects = regreport.build(table, target="y", model="all_in").model.effects
+    effects = regreport.build(table, target="y", model="all_in").effects
     assert [(e.start, e.end) for e in effects if e.column == "boats"] == [(0, 2)]
 
 
@@ -65,9 +65,7 @@ def test_an_effect_between_groups_gets_a_cluster_robust_interval():
     site = np.repeat(range(25), 12)
     table = normal_table(3, 25, 1, [1]).loc[site].reset_index(drop=True)
     table["y"] += 0.3 * np.random.default_rng(3).standard_normal(300)
-    (effect,) = regreport.build(
-        table.assign(site=site), target="y", group="site", model="all_in"
-    ).model.effects
+    (effect,) = regreport.build(table.assign(site=site), target="y", group="site", model="all_in").effects
     robust = sm.OLS(table.y, sm.add_constant(table.x0)).fit(
         cov_type="cluster", cov_kwds={"groups": site, "use_correction": False}
     )

@@ -29,11 +29,3 @@ def test_complete_separation_covers_every_row():
     table = normal_table(2, 80, 2).assign(y=lambda table: table.x0 + table.x1 > 0)
     (finding,) = found(regreport.build(table, model="all_in"), "separation")
     assert finding.values == {"complete": 1, "rows": 80, "in_model": 1}
-
-
-def test_ranges_below_zero_are_flagged_only_for_a_target_that_stops_there():
-    table = normal_table(1, 300, 2)
-    counts = table.assign(y=np.random.default_rng(1).poisson(np.exp(0.5 * table.x0)))
-    assert found(regreport.build(counts), "below_zero")
-    assert not found(regreport.build(counts.assign(y=counts.y + 20)), "below_zero")
-    assert not found(regreport.build(counts.assign(y=counts.y - 1)), "below_zero")

@@ -11,7 +11,7 @@ from tests.workbench import bench_for, example, normal_table
 @pytest.mark.parametrize("seed", range(3))
 def test_noise_is_called_noise(seed):
     report = regreport.build(normal_table(seed, 100, 30))
-    assert (report.signal, report.recommended, report.model.effects) == ("none", "intercept_only", [])
+    assert (report.signal, report.recommended, report.model.terms) == ("none", "intercept_only", [])
     backward = report.candidates["backward_aic"]
     assert backward.cv["r2"] < 0 < backward.apparent["r2"]
 
@@ -55,7 +55,7 @@ def test_grouped_folds_see_through_a_group_level_coincidence():
     rng = np.random.default_rng(3)
     table = normal_table(3, 30, 10).loc[np.repeat(range(30), 20)].reset_index(names="site")
     table["y"] += 0.2 * rng.standard_normal(600)
-    assert regreport.build(table, exclude="site").signal == "found"
+    assert regreport.build(table, exclude="site", no_group=True).signal == "found"
     assert regreport.build(table, group="site").signal == "none"
 
 

@@ -11,18 +11,6 @@ from regreport.inference.fitted import FinalFit
 MAX_LAG = 2000
 
 
-def declared_dependence(fitted: FinalFit) -> list[tuple[Floats, int]]:
-    """A covariance, with its degrees of freedom, for each of --group and --time that was given."""
-    data, found = fitted.data, []
-    if data.groups is not None:
-        found.append((clustered(fitted, data.groups), len(np.unique(data.groups)) - 1))
-    if data.times is not None:
-        order = np.argsort(data.times, kind="stable")
-        correlation = max(abs(lag_one(errors)) for errors in fitted.errors(order))
-        found.append((newey_west(fitted, order, andrews_lag(correlation, len(data))), fitted.df_resid))
-    return found
-
-
 def lag_one(values: Floats) -> float:
     return float(values[1:] @ values[:-1] / (values @ values or 1.0))
 
