@@ -95,7 +95,7 @@ def assign(names: Sequence[str], settings: Settings, remarks: Collection[str]) -
         else:
             dot.append(name)
             continue
-        if name not in named:
+        if name not in named and name not in divided:
             left_out[name] = reason
     if absent := [name for name in kept if name in left_out]:
         option = "--focus" if settings.focus is not None and absent[0] == kept[0] else "--keep"

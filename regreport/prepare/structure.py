@@ -10,7 +10,7 @@ from regreport.prepare.group_names import Says, name_says
 from regreport.prepare.groups import find_groups, is_cell_code
 from regreport.prepare.partition import partition
 from regreport.prepare.roles import Roles, assign
-from regreport.prepare.screening import why_identifier
+from regreport.prepare.screening import why_constant, why_identifier
 from regreport.prepare.series import find_time, name_says_time, periods
 from regreport.prepare.weighting import MAX_CELLS, is_frequency, name_says_count
 from regreport.read.cells.variable import Variable
@@ -34,7 +34,11 @@ def with_frequency(table: Table, roles: Roles, settings: Settings) -> Roles:
         reader = ColumnReader(table, found, table.conventions)
         read = {each: reader.read(each) for each in table.columns}
         count, target = read.pop(name), read[found.target.column]
-        others = [each for each in read.values() if each is target or not why_identifier(each)]
+        others = [
+            each
+            for each in read.values()
+            if each is target or not (why_constant(each) or why_identifier(each))
+        ]
         if is_frequency(count, others, target, was_last):
             option = "--target" if was_last else "--keep"
             table.ledger.append(Decision("role", "found_frequency", [name], option=option))

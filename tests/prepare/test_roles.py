@@ -177,7 +177,7 @@ def test_ratios_are_columns_that_new_rows_get_too():
     settings = Settings(formula="price/cpi ~ log(units/cpi) + region", focus="units")
     dataset, terms = prepare(frame, settings)
     assert [term.name for term in terms] == ["log(units/cpi)", "region"]
-    assert dataset.summary.kept == ["units/cpi"]
+    assert (dataset.summary.kept, dataset.summary.excluded) == (["units/cpi"], {"change": "not_in_formula"})
     new = read_new_rows(frame, dataset.summary, settings, ["units/cpi"])
     for rows in (dataset, new):
         assert shown(rows.columns["units/cpi"]) == (frame.units / frame.cpi).tolist()
