@@ -13,12 +13,9 @@ from msgspec.structs import replace
 from regreport.arrays import Bools, Floats, Ints
 from regreport.design.bases import BASES
 from regreport.design.bases.basis import transformed as transformed
-from regreport.design.dataset import Column
+from regreport.design.dataset import Column, row_blocks
 from regreport.design.terms import Term
 from regreport.report.factor import Factor
-
-BLOCK_CELLS = 1 << 19  # a block of the matrix stays in cache, and a long table is never copied whole
-MIN_BLOCK_ROWS = 2048
 
 Product = tuple[Factor, ...]
 Monomial = frozenset[tuple[str, str, int, str, tuple[float, ...], int]]
@@ -93,11 +90,6 @@ class Design:
         return change
 
 
-def row_blocks(count: int, width: int) -> Iterator[slice]:
-    step = max(MIN_BLOCK_ROWS, BLOCK_CELLS // width)
-    return (slice(start, min(start + step, count)) for start in range(0, count, step))
-
-
 def evaluate(
     products: Sequence[Sequence[Factor]], columns: Mapping[str, Column], rows: Rows, count: int
 ) -> Floats:
@@ -134,7 +126,7 @@ def centre_only_where_safe(products: Sequence[Product]) -> tuple[Product, ...]:
 def _monomial(factors: Sequence[Factor], powers: Iterable[int] | None = None) -> Monomial:
     powers = [factor.power for factor in factors] if powers is None else powers
     return frozenset(
-        (f.column, f.kind, f.code, f.transform, f.knots, power)
+        (f.column, f.kind, f.code, f.transform, f.knots + f.heights, power)
         for f, power in zip(factors, powers, strict=True)
         if power
     )

@@ -13,6 +13,7 @@ from regreport.models.discriminant import lda
 from regreport.models.log_link import log_link
 from regreport.models.one_vs_rest import one_vs_rest
 from regreport.models.polynomial import polynomial
+from regreport.models.shapes.candidates import Shapes
 from regreport.parallel import in_background
 from regreport.sampling.resampler import Resampler
 from regreport.search.searcher import search_names
@@ -20,13 +21,14 @@ from regreport.settings import Settings
 
 CURVED = ("polynomial", "log_polynomial")
 LOGGED = ("log_shaped", "log_polynomial", "log_target")  # the first that ran lends log_link its terms
-TUNED = (*CURVED, "ridge", "lasso", "pcr", "pls")
+TUNED = (*CURVED, "additive", "log_additive", "ridge", "lasso", "pcr", "pls")
 
 
 def catalogue(table: Resampler, settings: Settings) -> dict[str, Callable[[CrossValidation], FoldFits]]:
     family, with_log = table.family, len(table.responses) > 1
     descend = settings.gradient_descent or settings.model == "gradient_descent"
     descend = descend or bool(settings.learning_rate or settings.dropout or settings.noise)
+    shapes = Shapes(table, settings)
     entries: list[tuple[str, Callable[[CrossValidation], FoldFits], bool]] = [
         ("intercept_only", searched.intercept_only, True),
         ("all_in", searched.all_in, True),
@@ -35,6 +37,10 @@ def catalogue(table: Resampler, settings: Settings) -> dict[str, Callable[[Cross
         ("polynomial", polynomial, True),
         ("log_target", searched.log_target, with_log),
         ("log_polynomial", partial(polynomial, response=1), with_log),
+        ("shaped", shapes.shaped, True),
+        ("log_shaped", partial(shapes.shaped, response=1), with_log),
+        ("additive", shapes.additive, True),
+        ("log_additive", partial(shapes.additive, response=1), with_log),
         ("ridge", shrinkage.ridge, True),
         ("lasso", shrinkage.lasso, True),
         ("pcr", components.pcr, True),

@@ -10,7 +10,9 @@ REACH = 0.5  # of the target's range
 LIMIT_ROWS = 20_000
 
 
-def prediction_limits(outer: Samples, has_powers: Bools | bool = False) -> Floats | None:
+def prediction_limits(
+    outer: Samples, has_powers: Bools | bool = False, reach: float = REACH
+) -> Floats | None:
     """(outer, 2), from each sample's own training rows; infinite where its model needs none."""
     table = outer.table
     if not table.family.least_squares:
@@ -21,5 +23,5 @@ def prediction_limits(outer: Samples, has_powers: Bools | bool = False) -> Float
     rows = np.append(sample_rows(len(target), LIMIT_ROWS), [target.argmin(), target.argmax()])
     seen = np.where(outer.weights[:, table.units.of_row[rows]] > 0, target[rows], np.nan)
     low, high = np.nanmin(seen, axis=1), np.nanmax(seen, axis=1)
-    reach = np.where(has_powers | exponential, REACH * (high - low), np.inf)
-    return np.column_stack([low - reach, high + reach])
+    margin = np.where(has_powers | exponential, reach * (high - low), np.inf)
+    return np.column_stack([low - margin, high + margin])

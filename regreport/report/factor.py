@@ -18,7 +18,7 @@ class Factor(Struct, frozen=True, omit_defaults=True):
     spline   the natural cubic spline that is 1 at knots[code], 0 at the other knots and 0 beyond them
     hinge    max(x - knots[0], 0) / scale
     step     1 where x >= knots[0]
-    ramp     0 up to knots[0], 1 from knots[1], and a straight line between
+    ramp     straight lines through the `heights` at the `knots`, flat beyond them
     label    1 where x is knots[code]; `knots` are the values seen in training
     month, weekday, hour    the same for that part of a date; January and Monday are 1, midnight is 0
     wave     a sine (odd `code`) or cosine that repeats (code + 1) // 2 times a year
@@ -37,3 +37,4 @@ class Factor(Struct, frozen=True, omit_defaults=True):
     fill: float = 0.0
     floor: float = 0.0
     knots: tuple[float, ...] = ()
+    heights: tuple[float, ...] = ()

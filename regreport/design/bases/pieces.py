@@ -41,12 +41,25 @@ def _learn_hinge(factor: Factor, column: Column) -> list[Factor]:
 
 
 def _ramp(factor: Factor, numbers: Floats) -> Floats:
-    low, high = factor.knots
-    return (numbers.clip(low, high) - low) / (high - low)
+    return np.interp(numbers, factor.knots, factor.heights)
+
+
+def _ramps_name(factor: Factor) -> str:
+    return f"segments({subject(factor)})"
+
+
+def _ramp_label(factor: Factor, column: Column) -> str:
+    """A single ramp is named from its foot to its top."""
+    if factor.heights == (0, 1, 0):
+        return f"{subject(factor)}[near {spelled(factor.knots[1])}]"
+    if factor.heights in ((0, 1), (1, 0)):
+        foot, top = factor.knots[:: 1 if factor.heights[1] else -1]
+        return f"{subject(factor)}[{spelled(foot)} to {spelled(top)}]"
+    return _ramps_name(factor)
 
 
 def _learn_ramps(factor: Factor, column: Column) -> list[Factor]:
-    ramps = (replace(factor, knots=ends) for ends in pairwise(factor.knots))
+    ramps = (replace(factor, knots=ends, heights=(0.0, 1.0)) for ends in pairwise(factor.knots))
     return filled(ramps, known_numbers(factor, column), _ramp)
 
 
@@ -64,10 +77,4 @@ HINGE = Basis(
     with_gaps(_hinge),
     label=lambda factor, _: f"{subject(factor)}[per unit above {spelled(factor.knots[0])}]",
 )
-RAMPS = Basis(
-    "curve",
-    lambda factor: f"segments({subject(factor)})",
-    _learn_ramps,
-    with_gaps(_ramp),
-    label=lambda factor, _: f"{subject(factor)}[{' to '.join(map(spelled, factor.knots))}]",
-)
+RAMPS = Basis("curve", _ramps_name, _learn_ramps, with_gaps(_ramp), _ramp_label)

@@ -74,7 +74,10 @@ class Growing:
         new, kept = self.matrix[len(columns) :], len(columns)
         coefficients = np.zeros((self.problem.outputs, len(self.matrix)))
         coefficients[:, :kept] = self.coefficients[:, columns]
-        self.coefficients, self.state = coefficients, self.problem.at(coefficients @ self.matrix, self.state.extra)
+        self.coefficients, self.state = (
+            coefficients,
+            self.problem.at(coefficients @ self.matrix, self.state.extra),
+        )
         weighted = new * self.state.weights
         if self.problem.family.least_squares:
             gram = np.empty((len(self.matrix),) * 2)
@@ -86,7 +89,9 @@ class Growing:
         owner = self.owner[kept - 1 :] - stays.sum()
         pulls = np.bincount(owner, ((self.state.residuals @ new.T) ** 2).mean(axis=0), len(added))
         first = 2 * pulls / (np.bincount(owner, self.gram.diagonal()[kept:] ** 2, len(added)) + 1e-12)
-        self.variances = np.append(self.variances[stays], first.clip(1e-6 * self.total, FIRST_VARIANCE * self.total))
+        self.variances = np.append(
+            self.variances[stays], first.clip(1e-6 * self.total, FIRST_VARIANCE * self.total)
+        )
         self.freedom = np.append(self.freedom[stays], np.zeros(len(added)))
         return len(added)
 
@@ -120,7 +125,9 @@ def fit_additive(
     """None, if it may decline and straight lines leave nothing to find."""
     model, axes = Growing(problem, blocks), screen.axes
     patterns = screen.of(model.state)
-    lines = [Block("line", (Side(axis),)) for axis in np.argsort(-patterns.bands["line"], kind="stable").tolist()]
+    lines = [
+        Block("line", (Side(axis),)) for axis in np.argsort(-patterns.bands["line"], kind="stable").tolist()
+    ]
     gaps = [Block("gap", (Side(index),)) for index, axis in enumerate(axes) if _has_gaps(blocks, index)]
     model.renew(lines + gaps, share=0.5)
     model.settle(UPDATES)
@@ -128,7 +135,9 @@ def fit_additive(
     if may_decline and not _worth_going_on(patterns, problem, with_pairs):
         return None
     bending = np.argsort(-patterns.bands["slow"], kind="stable").tolist()
-    model.renew([Block("slow", (Side(i),)) for i in bending if screen.numeric[i] and axes[i].size > 2], share=0.7)
+    model.renew(
+        [Block("slow", (Side(i),)) for i in bending if screen.numeric[i] and axes[i].size > 2], share=0.7
+    )
     model.settle(UPDATES)
     fits = [model.fit()]
     for _ in range(ROUNDS - 1):

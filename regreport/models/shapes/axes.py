@@ -14,7 +14,9 @@ from regreport.report.years import to_moments
 
 ROWS_PER_KNOT = 14
 FEWEST_KNOTS, MOST_KNOTS = 24, 64
-TAILS = np.array([0.005, 0.015])  # of the rows; a straight line stops at the first, so far rows cannot tilt it
+TAILS = np.array(
+    [0.005, 0.015]
+)  # of the rows; a straight line stops at the first, so far rows cannot tilt it
 # The years that dates must span for a cycle to be told from a trend.
 LEAST_SPAN: dict[Season, float] = {"month": 1.5, "weekday": 20 / 365, "hour": 3 / 365}
 

@@ -27,7 +27,7 @@ class Functions(NamedTuple):
 
 @dataclass(frozen=True)
 class Blocks:
-    """It keeps what it has computed, for the other folds. Each block's functions have a total variance near 1."""
+    """Computed once for all the folds. Each block's functions have a total variance near 1."""
 
     data: Dataset
     axes: list[Axis]

@@ -109,7 +109,10 @@ class Problem:
             height, change = state.deviance + (beta**2 @ penalties).sum(), step @ matrix
             for _ in range(HALVINGS):
                 trial = self.at(state.linear + change, state.extra)
-                if trial.deviance + ((beta + step) ** 2 @ penalties).sum() < height - np.vdot(step, slope) / 4:
+                if (
+                    trial.deviance + ((beta + step) ** 2 @ penalties).sum()
+                    < height - np.vdot(step, slope) / 4
+                ):
                     break
                 step, change = step / 2, change / 2
             else:

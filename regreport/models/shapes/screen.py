@@ -110,7 +110,9 @@ class Patterns:
         by_level = ((sums**2).sum(axis=0) / (variances + TINY)).sum(axis=1)
         scores["levels"] = _score(by_level, filled.sum(axis=1) * len(sums))
         scores["line"] = np.where(self.screen.numeric, scores["line"], scores["levels"])
-        scores["levels"] *= [axis.knots is not None and axis.exact and axis.size > 2 for axis in self.screen.axes]
+        scores["levels"] *= [
+            axis.knots is not None and axis.exact and axis.size > 2 for axis in self.screen.axes
+        ]
         return scores
 
     @cached_property
@@ -121,7 +123,9 @@ class Patterns:
         cuts, reach = np.arange(1, size), np.array([[max(1, axis.size // 8)] for axis in self.screen.axes])
         own, low, high = np.arange(len(reach))[:, None], (cuts - reach).clip(0), (cuts + reach).clip(0, size)
         before, after = variances[:, 1:-1] - variances[own, low], variances[own, high] - variances[:, 1:-1]
-        jumps = (sums[..., 1:-1] - sums[:, own, low]) * after - (sums[:, own, high] - sums[..., 1:-1]) * before
+        jumps = (sums[..., 1:-1] - sums[:, own, low]) * after - (
+            sums[:, own, high] - sums[..., 1:-1]
+        ) * before
         sizes = (jumps**2).sum(axis=0) / (before * after * (before + after) + TINY)
         sizes *= np.minimum(before, after) > 1e-9 * variances[:, -1:]
         sizes *= [[axis.knots is not None and axis.size > 2] for axis in self.screen.axes]
@@ -138,7 +142,9 @@ class Patterns:
         axes, size = self.screen.axes, self.screen.size
         shape = min(axes[first].size, size), min(axes[second].size, size)
         cells = self.screen.cells[first] * shape[1] + self.screen.cells[second]
-        table = np.array([np.bincount(cells, v, shape[0] * shape[1]) for v in (self.variances, *self.residuals)])
+        table = np.array(
+            [np.bincount(cells, v, shape[0] * shape[1]) for v in (self.variances, *self.residuals)]
+        )
         (left, left_sides), (right, right_sides) = (_sides(i, axes[i], size) for i in (first, second))
         corners = left @ table.reshape(-1, *shape) @ right.T
         total = self.variances.sum()
@@ -151,12 +157,12 @@ class Patterns:
     def _by_cell(self) -> tuple[Floats, Floats]:
         """(outputs, axes, size) sums of residuals, and their (axes, size) variances."""
         cells, size = self.screen.cells, self.screen.size
-        sums = np.array([[np.bincount(own, v, size) for own in cells] for v in (self.variances, *self.residuals)])
+        sums = np.array(
+            [[np.bincount(own, v, size) for own in cells] for v in (self.variances, *self.residuals)]
+        )
         return sums[1:], sums[0]
 
-    def _pairs_between(
-        self, first: Chunk, second: Chunk, most: int
-    ) -> Iterator[tuple[float, int, int]]:
+    def _pairs_between(self, first: Chunk, second: Chunk, most: int) -> Iterator[tuple[float, int, int]]:
         (left_axes, left, left_starts), (right_axes, right, right_starts) = first, second
         unit = self.variances.mean()  # single precision needs numbers near 1
         sizes = sum(((left * (r / unit**0.5).astype(np.float32)) @ right.T) ** 2 for r in self.residuals)
@@ -188,7 +194,9 @@ def _sides(index: int, axis: Axis, size: int) -> tuple[Floats, Callable[[int], S
     """(sides, cells) memberships, and what names one of them."""
     if axis.knots is None:
         count = min(axis.size, size)
-        return np.eye(count)[: count - (axis.size > size)], lambda side: Side(index, int(axis.commonest[side]))
+        return np.eye(count)[: count - (axis.size > size)], lambda side: Side(
+            index, int(axis.commonest[side])
+        )
     up_to = np.tri(axis.size - 1, axis.size)
     return np.vstack([up_to, 1 - up_to]), lambda side: Side(index, side % len(up_to), side >= len(up_to))
 
