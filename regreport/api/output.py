@@ -1,11 +1,12 @@
 """From a report to its files."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 from regreport.api.files import check_outputs, write_files
 from regreport.errors import NoPdfEngine, RegreportError
 from regreport.render import sections
+from regreport.render.stamping import Pages
 from regreport.report.results import Results
 from regreport.report.storage import to_json
 from regreport.settings import Presentation
@@ -13,7 +14,7 @@ from regreport.settings import Presentation
 ENDINGS = (".pdf", ".html", ".json", ".docx", ".md")
 Rendered = tuple[dict[Path, bytes], str | None]  # each file's bytes, and why this system cannot make a PDF
 Renderer = Callable[[Results, Sequence[Path], Presentation], Rendered]
-Drawings = Callable[[], Mapping[str, bytes]]
+Typeset = Callable[[], Pages]  # waits for the pages of a PDF that another process is typesetting
 
 
 def check(outputs: Sequence[Path], presentation: Presentation, inputs: Collection[Path] = ()) -> None:
@@ -39,20 +40,20 @@ def save(
 
 
 def render_all(
-    report: Results, outputs: Sequence[Path], presentation: Presentation, drawn: Drawings | None = None
+    report: Results, outputs: Sequence[Path], presentation: Presentation, pages: Typeset | None = None
 ) -> Rendered:
     files: dict[Path, bytes] = {}
     no_pdf = None
-    for path in outputs:
+    for path in sorted(outputs, key=lambda path: path.suffix.lower() == ".pdf"):  # the wait comes last
         try:
-            files |= _render(report, path, presentation, drawn)
+            files |= _render(report, path, presentation, pages)
         except NoPdfEngine as error:
             no_pdf = str(error)
     return files, no_pdf
 
 
 def _render(
-    report: Results, path: Path, presentation: Presentation, drawn: Drawings | None
+    report: Results, path: Path, presentation: Presentation, pages: Typeset | None
 ) -> dict[Path, bytes]:
     match path.suffix.lower():
         case ".json":
@@ -64,7 +65,7 @@ def _render(
         case ".pdf":
             from regreport.render.pdf import pdf
 
-            return {path: pdf(report, presentation, drawn)}
+            return {path: pdf(report, presentation, pages)}
         case ".docx":
             from regreport.render.docx import docx
 

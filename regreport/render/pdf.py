@@ -1,50 +1,51 @@
-"""A report as a PDF. Layout needs only the plots' sizes, so they can be drawn elsewhere meanwhile."""
+"""A report as a PDF. Its pages are typeset around empty frames, so the plots can be drawn meanwhile."""
 
 import gc
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from itertools import count
 from typing import Any
+from urllib.parse import quote
 
 from markupsafe import Markup
 
 from regreport.errors import RegreportError
 from regreport.render import fonts, html, plots
 from regreport.render.pdf_engine import engine, fetcher
-from regreport.render.picture import Picture
+from regreport.render.stamping import Frame, Pages, stamp
 from regreport.report.results import Results
 from regreport.settings import Presentation
 
-OWN_SYMBOLS = re.compile("[χ\u2010-\u2026⁰⁴-⁻−→≈≤≥▲○●✓✗]")
 CROWDED = 2100  # characters on page one, from which it may well run over
 SCALES = (1.0, 0.94, 0.88, 0.8, 0.7, 0.6)  # of page one's type and figure, tried in turn if it runs over
+PLOT_SOURCE = re.compile(r'''src=["']plot:(\w+)["']''')
+FRAME_ID = re.compile(r"plot-frame-\d+-(\w+)")
+POINTS_PER_PIXEL = 0.75
 
 
-@dataclass(frozen=True)
-class Layout:
-    document: Any  # a weasyprint.Document
-    pictures: dict[str, Picture]  # the plots that it shows, by name
+def pdf(report: Results, presentation: Presentation, pages: Callable[[], Pages] | None = None) -> bytes:
+    """`pages` waits for what `typeset` gives, if another process is running it."""
+    names = list(dict.fromkeys(PLOT_SOURCE.findall(_filled(report, presentation, 1.0))))
+    drawn = plots.pdf_pages(report, names, presentation)
+    return stamp(pages or (lambda: typeset(report, presentation)), drawn, names)
 
 
-def pdf(
-    report: Results, presentation: Presentation, drawn: Callable[[], Mapping[str, bytes]] | None = None
-) -> bytes:
-    """`drawn` waits for the plots, if another process is drawing them."""
-    laid_out = layout(report, presentation)
-    return write(
-        laid_out, drawn() if drawn else {name: draw(report, name, presentation) for name in laid_out.pictures}
-    )
+def typeset(report: Results, presentation: Presentation) -> Pages:
+    """The PDF without its plots, and where they belong."""
+    document = layout(report, presentation)
+    frames = []
+    for number, page in enumerate(document.pages):
+        for anchor, (left, top, right, bottom) in page.anchors.items():
+            if named := FRAME_ID.fullmatch(anchor):
+                box = (left, page.height - bottom, right - left, bottom - top)
+                frames.append(Frame(named[1], number, *(POINTS_PER_PIXEL * length for length in box)))
+    with _typesetting():
+        return Pages(document.write_pdf(pdf_tags=True), frames)
 
 
-def draw(report: Results, name: str, presentation: Presentation) -> bytes:
-    """A plot as `write` takes it. This needs no WeasyPrint."""
-    from regreport.render.plots.to_pdf import to_pdf
-
-    return to_pdf(plots.drawing(report, name, presentation))
-
-
-def layout(report: Results, presentation: Presentation) -> Layout:
+def layout(report: Results, presentation: Presentation) -> Any:
+    """A weasyprint.Document."""
     with _typesetting():
         # Trying page one alone costs a tenth of the whole, so it is skipped where it will most likely fit.
         if not _crowded(report, presentation) and _page_one_fits(
@@ -55,35 +56,27 @@ def layout(report: Results, presentation: Presentation) -> Layout:
         return _paginate(report, presentation, next(fitting, SCALES[-1]))
 
 
-def write(laid_out: Layout, images: Mapping[str, bytes]) -> bytes:
-    """`images` has what `draw` gives for each of `laid_out.pictures`."""
-    for name, picture in laid_out.pictures.items():
-        picture.drawing = images[name]
-    with _typesetting():
-        return laid_out.document.write_pdf()
-
-
-def _paginate(
-    report: Results, presentation: Presentation, scale: float, only_summary: bool = False
-) -> Layout:
-    sizes = plots.sizes(report)
-    pictures: dict[str, Picture] = {}
-
-    def image_source(name: str) -> str:
-        pictures[name] = Picture(name, sizes[name])
-        return f"plot:{name}"
-
-    text = html.fill("print.html", report, presentation, image_source, scale=scale, only_summary=only_summary)
-    # Looking for a fallback font is slow, and the typeface has all of the templates' own symbols.
-    if fallback := fonts.fallback_css(OWN_SYMBOLS.sub("", text)):
-        text = text.replace("<style>", f"<style>{fallback}", 1)
-    typeface = {f"font:{path.name}": path.read_bytes() for path in (fonts.REGULAR, fonts.SEMIBOLD)}
-    document = (
-        engine()
-        .HTML(string=text, url_fetcher=fetcher(typeface))
-        .render(cache={f"plot:{name}": picture for name, picture in pictures.items()})
+def _filled(report: Results, presentation: Presentation, scale: float, only_summary: bool = False) -> str:
+    return html.fill(
+        "print.html", report, presentation, "plot:{}".format, scale=scale, only_summary=only_summary
     )
-    return Layout(document, pictures)
+
+
+def _paginate(report: Results, presentation: Presentation, scale: float, only_summary: bool = False) -> Any:
+    sizes, numbers = plots.sizes(report), count()
+
+    def frame(source: re.Match[str]) -> str:
+        blank = '<svg xmlns="http://www.w3.org/2000/svg" width="{}in" height="{}in"/>'
+        address = "data:image/svg+xml," + quote(blank.format(*sizes[source[1]]))
+        return f'id="plot-frame-{next(numbers)}-{source[1]}" src="{address}"'
+
+    text = PLOT_SOURCE.sub(frame, _filled(report, presentation, scale, only_summary))
+    fonts.warn_of_missing(text)
+    faces, _ = fonts.fallbacks(text, fonts.region_of(report, presentation.lang))
+    families = ", ".join([*(f'"{face.family}"' for face in faces), "sans-serif"])
+    text = text.replace("<style>", f"<style>html {{ --regreport-fallback: {families}; }}", 1)
+    typeface = {f"font:{path.name}": path.read_bytes() for path in (fonts.REGULAR, fonts.SEMIBOLD)}
+    return engine().HTML(string=text, url_fetcher=fetcher(typeface)).render()
 
 
 def _crowded(report: Results, presentation: Presentation) -> bool:
@@ -93,8 +86,8 @@ def _crowded(report: Results, presentation: Presentation) -> bool:
     return len(Markup(summary).striptags()) > CROWDED
 
 
-def _page_one_fits(laid_out: Layout) -> bool:
-    return not any("end-of-page-one" in page.anchors for page in laid_out.document.pages[1:])
+def _page_one_fits(document: Any) -> bool:
+    return not any("end-of-page-one" in page.anchors for page in document.pages[1:])
 
 
 @contextmanager

@@ -1,15 +1,17 @@
 """A report's plots, drawn from the Results alone.
 
-Each plot is a function that lays marks out on a `Sheet`. A sheet becomes a PNG or an SVG directly, or a
-Figure with ordinary Axes for a user. Building Axes, ticks and Text objects is most of what matplotlib costs,
-so the report's own images go without them.
+Each plot is a function that lays marks and labels out on a `Sheet`, and matplotlib draws the sheet. The
+layout is settled beforehand because matplotlib's own layout engines cost several times what drawing does.
 """
 
+from collections.abc import Sequence
 from importlib import import_module
+from types import ModuleType
 from typing import TYPE_CHECKING, Literal
 
 from regreport.errors import RegreportError
-from regreport.render.plots.catalogue import DRAWN_BY, sizes
+from regreport.render.matplotlib_loader import load_matplotlib
+from regreport.render.plots.catalogue import DRAWN_BY, Size, page_one, phone_size, sizes
 from regreport.report.results import Results
 from regreport.settings import Presentation
 
@@ -18,36 +20,46 @@ if TYPE_CHECKING:
 
     from regreport.render.plots.sheet import Sheet
 
-__all__ = ["figure", "image", "sizes"]
+__all__ = ["figure", "figures", "image", "page_one", "pdf_pages", "phone_image", "sizes"]
 
 
 def figure(report: Results, name: str, presentation: Presentation) -> "Figure":
-    """The plot as a Figure that pyplot does not know of, styled without rcParams."""
-    from regreport.render.plots.to_figure import to_figure
+    """The plot as a Figure with ordinary Axes, which pyplot does not know of and rcParams do not style."""
+    return _module("figure").with_axes(drawing(report, name, presentation))
 
-    return to_figure(drawing(report, name, presentation))
+
+def figures(report: Results, presentation: Presentation) -> "dict[str, Figure]":
+    return _module("figure").Gallery({name: figure(report, name, presentation) for name in sizes(report)})
 
 
 def image(report: Results, name: str, presentation: Presentation, form: Literal["svg", "png"]) -> bytes:
     """The plot as a file that needs no font. The same report gives the same bytes."""
-    if form == "svg":
-        from regreport.render.plots.to_svg import to_svg
-
-        return to_svg(drawing(report, name, presentation))
-    from regreport.render.plots.to_png import to_png
-
-    return to_png(drawing(report, name, presentation))
+    return _module("files").image(drawing(report, name, presentation), form)
 
 
-def drawing(report: Results, name: str, presentation: Presentation) -> "Sheet":
-    from regreport.render.plots.sheet import Sheet
-    from regreport.render.plots.words import words_of
+def phone_image(report: Results, presentation: Presentation) -> bytes:
+    """Page one's plot as an SVG, laid out for a narrow screen."""
+    sheet = drawing(report, page_one(report) or "", presentation, phone_size(report))
+    return _module("files").image(sheet, "svg")
 
+
+def pdf_pages(report: Results, names: Sequence[str], presentation: Presentation) -> bytes:
+    """A PDF with one of these plots on each page."""
+    return _module("files").pdf([drawing(report, name, presentation) for name in names])
+
+
+def drawing(report: Results, name: str, presentation: Presentation, size: Size | None = None) -> "Sheet":
     available = sizes(report)
     if name not in available:
         raise RegreportError(f"This report has no plot named {name!r}. It has: {', '.join(available)}.")
-    width, height = available[name]
-    blank = Sheet(width * 72, height * 72)
-    draw = getattr(import_module(f"{__name__}.{DRAWN_BY[name]}"), name)
-    draw(blank, report, words_of(presentation))
+    width, height = size or available[name]
+    say = _module("words").Words(report, presentation)
+    blank = _module("sheet").Sheet(width * 72, height * 72, say.region, say.names)
+    getattr(_module(DRAWN_BY[name]), name)(blank, report, say)
     return blank
+
+
+def _module(name: str) -> ModuleType:
+    """The modules that draw are loaded on use, since matplotlib is slow to import."""
+    load_matplotlib()
+    return import_module(f"{__name__}.{name}")

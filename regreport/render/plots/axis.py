@@ -11,7 +11,7 @@ import numpy as np
 from regreport.arrays import Floats
 from regreport.render import numbers
 from regreport.render.plots.dates import date_ticks
-from regreport.render.plots.lettering import width
+from regreport.render.plots.text import width
 
 Style = Literal["number", "whole", "date", "percent", "log", "levels"]
 LONGEST_PLAIN = 13  # characters in a tick label, before powers of ten take over

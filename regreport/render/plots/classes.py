@@ -8,7 +8,7 @@ from regreport.render.plots import marks
 from regreport.render.plots.axis import floats, shares, span
 from regreport.render.plots.catalogue import check_panels
 from regreport.render.plots.layout import Entry, chart, key
-from regreport.render.plots.lettering import shorten
+from regreport.render.plots.text import shorten
 from regreport.render.plots.sheet import Chart, Sheet
 from regreport.render.plots.style import ACCENT, INK, MUTED, OKABE_ITO, PALE, SECOND, class_colour, tint
 from regreport.render.plots.tags import tag

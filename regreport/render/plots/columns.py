@@ -7,7 +7,7 @@ from regreport.render.plots import marks
 from regreport.render.plots.axis import Axis, floats, levels, span
 from regreport.render.plots.catalogue import main_columns
 from regreport.render.plots.layout import chart, small_multiples, widest
-from regreport.render.plots.lettering import shorten
+from regreport.render.plots.text import shorten
 from regreport.render.plots.sheet import CENTRE, RIGHT, Box, Chart, Label, Sheet
 from regreport.render.plots.style import ACCENT, INK, SECOND, TINY, WHITE, class_colour, tint
 from regreport.render.plots.words import Words

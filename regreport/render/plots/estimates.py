@@ -8,7 +8,7 @@ from regreport.render import labels, numbers
 from regreport.render.plots.axis import levels, span
 from regreport.render.plots.catalogue import coefficient_labels, main_coefficients, main_effects
 from regreport.render.plots.layout import across_title, chart, widest
-from regreport.render.plots.lettering import shorten
+from regreport.render.plots.text import shorten
 from regreport.render.plots.marks import intervals, row_guides, rule
 from regreport.render.plots.sheet import CENTRE, RIGHT, Box, Label, Sheet
 from regreport.render.plots.style import ACCENT, INK, MUTED, SMALL, class_colour

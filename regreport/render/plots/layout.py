@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from regreport.render.plots.axis import Axis, floats
 from regreport.render.plots.catalogue import grid_shape
-from regreport.render.plots.lettering import shorten, width
+from regreport.render.plots.text import shorten, width
 from regreport.render.plots.sheet import CENTRE, Box, Chart, Label, Layer, Sheet
 from regreport.render.plots.style import MUTED, SMALL, TEXT, TINY, WHITE
 

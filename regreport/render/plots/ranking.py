@@ -7,7 +7,7 @@ from regreport.render.plots import marks
 from regreport.render.plots.axis import Axis, floats, levels, span
 from regreport.render.plots.catalogue import candidate_rows, error_measure
 from regreport.render.plots.layout import Entry, chart, key, widest
-from regreport.render.plots.lettering import shorten
+from regreport.render.plots.text import shorten
 from regreport.render.plots.sheet import RIGHT, Chart, Label, Sheet
 from regreport.render.plots.style import ACCENT, INK, MUTED, SECOND, SMALL
 from regreport.render.plots.words import Words

@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 
 from regreport.render.plots.axis import floats
-from regreport.render.plots.lettering import shorten, width
+from regreport.render.plots.text import shorten, width
 from regreport.render.plots.sheet import CENTRE, Box, Chart, Label, Layer, Sheet
 from regreport.render.plots.style import INK, PALE, SMALL, TINY
 

@@ -1,0 +1,86 @@
+"""Labels' text: cleaned, measured, and cut or wrapped to fit."""
+
+import threading
+import unicodedata
+from collections.abc import Collection
+from functools import cache, lru_cache
+
+from matplotlib.font_manager import FontEntry, FontProperties, fontManager
+from matplotlib.textpath import text_to_path
+
+from regreport.render import fonts, labels
+from regreport.render.environment import UNPRINTABLE
+from regreport.render.plots.style import TEXT
+
+LONGEST = 200  # characters; more than any plot has room for
+LEFT_TO_RIGHT = "\u200e"
+_registering = threading.Lock()
+
+
+def plain(text: str) -> str:
+    """One line, without control characters, with a placeholder for what no font can draw."""
+    line = " ".join(UNPRINTABLE.sub("", text).split())
+    if LEFT_TO_RIGHT in line:
+        # The first mark keeps a phrase from turning round when it starts with a right-to-left name.
+        line = f"{LEFT_TO_RIGHT}\u00a0{line.removeprefix(LEFT_TO_RIGHT).lstrip()}"
+    return line.translate({ord(letter): "□" for letter in fonts.fallbacks(line)[1]})
+
+
+def isolated(name: str) -> str:
+    """A right-to-left name that cannot draw the rest of a phrase into its own direction."""
+    turned = any(unicodedata.bidirectional(letter) in ("R", "AL") for letter in name)
+    return name + LEFT_TO_RIGHT * turned
+
+
+def font(text: str, size: float, bold: bool, region: str = "zh-TW") -> FontProperties:
+    own = fonts.Face(fonts.SEMIBOLD if bold else fonts.REGULAR, 0, "")
+    return _font((own, *fonts.fallbacks(text, region)[0]), size)
+
+
+@cache
+def _font(faces: tuple[fonts.Face, ...], size: float) -> FontProperties:
+    """matplotlib falls back from one font to the next only among families that it knows by name."""
+    names = [f"regreport {face.path.name} {face.number}" for face in faces]
+    with _registering:
+        known = {entry.name for entry in fontManager.ttflist}
+        for face, name in zip(faces, names, strict=True):
+            if name not in known:
+                entry = FontEntry(fname=str(face.path), index=face.number, name=name, size="scalable")
+                fontManager.ttflist.append(entry)
+    return FontProperties(names, "normal", "normal", "normal", "normal", size)
+
+
+def width(text: str, size: float = TEXT, bold: bool = False) -> float:
+    return _width(text, bold) * size
+
+
+@lru_cache(maxsize=4096)
+def _width(text: str, bold: bool) -> float:
+    text = plain(text)
+    return text_to_path.get_text_width_height_descent(text, font(text, 1, bold), False)[0] if text else 0.0
+
+
+def shorten(text: str, room: float, size: float = TEXT, bold: bool = False, among: Collection[str] = ()) -> str:
+    """Cut from the middle, unless that is where it differs from one of `among`."""
+    kept = min(len(text), LONGEST)
+    short = labels.shorten(text, kept, among)
+    while (needed := width(short, size, bold)) > room:
+        kept = min(kept - 1, int(kept * room / needed))
+        if kept < 4:
+            return f"{text[: max(kept, 1)]}…"
+        short = labels.shorten(text, kept, among)
+    return short
+
+
+def wrap(text: str, room: float, size: float = TEXT, bold: bool = False, among: Collection[str] = ()) -> list[str]:
+    """One line if that fits, and otherwise two, cut if they must be."""
+    if width(text, size, bold) <= room:
+        return [text]
+    short = shorten(text, 1.85 * room, size, bold, among)
+    middle = len(short) // 2
+    breaks = [i + 1 for i, letter in enumerate(short[:-1]) if letter in " _-:/…"]
+    for at in [*sorted(breaks, key=lambda at: abs(at - middle))[:2], middle]:
+        lines = [short[:at].rstrip(), short[at:]]
+        if max(width(line, size, bold) for line in lines) <= room:
+            return lines
+    return [shorten(text, room, size, bold, among)]
