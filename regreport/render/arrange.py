@@ -11,7 +11,6 @@ import msgspec
 
 from regreport.report.effects import Difference, Effect, Subgroup
 from regreport.report.model import Coefficient, Model
-from regreport.report.plots import Panel
 from regreport.report.profile import ColumnProfile
 from regreport.report.results import Results
 from regreport.report.selection import Search, Subset
@@ -176,22 +175,6 @@ def heaviest(loadings: Mapping[str, Sequence[float | None]], most: int) -> list[
     """The columns with the largest loadings on the first component."""
     first = [(column, values[0]) for column, values in loadings.items() if values and values[0] is not None]
     return sorted(first, key=lambda pair: -abs(pair[1]))[:most]
-
-
-def sampled(report: Results, plot: str) -> bool:
-    """Whether a plot shows only some of the rows."""
-    result = report.classification
-    if result and (plane := {"boundary": result.boundary, "discriminant": result.discriminant}.get(plot)):
-        return len(plane.x) < report.data.rows_used
-    checks = report.checks.values()
-    by_plot: dict[str, Sequence[Panel | None]] = {
-        "line": [report.explained.line],
-        "observed": [report.explained.observed],
-        "columns": [column.panel for column in report.profile.columns],
-        "residuals_predictors": [panel for check in checks for panel in check.panels],
-    }
-    panels = by_plot.get(plot) or [check.plots.get(plot) for check in checks]
-    return any(panel.sampled and panel.x for panel in panels if panel)
 
 
 def plot_rows(names: Sequence[str], sizes: Mapping[str, tuple[float, float]]) -> list[list[str]]:

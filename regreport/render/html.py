@@ -62,7 +62,7 @@ def fill(
         "figure_number": count(1).__next__,
         "table_number": count(1).__next__,
         "equation": equation.written,
-        "main_plot": next((name for name in ("line", "effects") if name in plots.sizes(report)), None),
+        "main_plot": plots.page_one(report),
         "shape": tables.shape,
     }
     with explaining_faults(presentation):

@@ -19,7 +19,7 @@ from regreport.settings import Presentation
 
 CROWDED = 2100  # characters on page one, from which it may well run over
 SCALES = (1.0, 0.94, 0.88, 0.8, 0.7, 0.6)  # of page one's type and figure, tried in turn if it runs over
-PLOT_SOURCE = re.compile(r'''src=["']plot:(\w+)["']''')
+PLOT_SOURCE = re.compile(r"""src=["']plot:(\w+)["']""")
 FRAME_ID = re.compile(r"plot-frame-\d+-(\w+)")
 POINTS_PER_PIXEL = 0.75
 

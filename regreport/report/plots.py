@@ -1,5 +1,7 @@
 """Plot coordinates. Their size is capped, so a report does not grow with the rows."""
 
+from collections.abc import Iterable
+
 from msgspec import Struct
 
 Number = float | None  # None where a value is undefined
@@ -42,3 +44,18 @@ class Panel(Struct, frozen=True):
     curve: Curve | None = None
     groups: Groups | None = None
     marks: list[Mark] = []
+    # In place of the points, where no single row may be shown: the means of neighbouring points along x,
+    # with a standard deviation either side.
+    bins: Curve | None = None
+
+
+def bulk(values: Iterable[Number]) -> tuple[float, float]:
+    """The range that an axis shows: that of all the values, unless a few far ones would flatten the rest."""
+    known = sorted(value for value in values if value is not None)
+    if len(known) < 12:
+        return (known[0], known[-1]) if known else (0.0, 0.0)
+    few = max(1, len(known) // 50)
+    low, high = known[few], known[-1 - few]
+    near = [value for value in known if 2 * low - high <= value <= 2 * high - low]
+    flattened = 0 < near[-1] - near[0] < 0.4 * (known[-1] - known[0])
+    return (near[0], near[-1]) if flattened else (known[0], known[-1])

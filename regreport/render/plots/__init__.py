@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Literal
 
 from regreport.errors import RegreportError
 from regreport.render.matplotlib_loader import load_matplotlib
-from regreport.render.plots.catalogue import DRAWN_BY, Size, page_one, phone_size, sizes
+from regreport.render.plots.answer import page_one
+from regreport.render.plots.catalogue import DRAWN_BY, Size, phone_size, sizes
 from regreport.report.results import Results
 from regreport.settings import Presentation
 

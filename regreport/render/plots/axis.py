@@ -11,9 +11,13 @@ import numpy as np
 from regreport.arrays import Floats
 from regreport.render import numbers
 from regreport.render.plots.dates import date_ticks
+from regreport.render.plots.style import INK, MUTED
 from regreport.render.plots.text import width
+from regreport.report.years import look_like_years
 
-Style = Literal["number", "whole", "date", "percent", "log", "levels"]
+Style = Literal[
+    "number", "whole", "date", "percent", "log", "ratio", "levels"
+]  # a ratio is labelled in percent
 LONGEST_PLAIN = 13  # characters in a tick label, before powers of ten take over
 
 
@@ -30,11 +34,20 @@ class Axis:
     style: Style = "number"
     ticks: dict[float, str] = field(default_factory=dict)  # of "levels"; for the others, see `choose_ticks`
     falling: bool = False  # runs from high to low
+    upright: bool = False  # its labels stand on end
+
+    @property
+    def logarithmic(self) -> bool:
+        return self.style in ("log", "ratio")
+
+    @property
+    def colour(self) -> str:
+        return INK if self.style == "levels" else MUTED
 
     def share(self, values: Any) -> Floats:
         """How far along the axis the values lie, from 0 to 1."""
         at = floats(values)
-        if self.style == "log":
+        if self.logarithmic:
             along = np.log(np.where(at > 0, at, np.nan) / self.low) / np.log(self.high / self.low)
         else:
             along = (at - self.low) / (self.high - self.low)
@@ -57,8 +70,9 @@ class Axis:
     def _rounds(self) -> list[list[float]]:
         """Sets of round values within the range, from many to few."""
         sets = []
-        if self.style == "log" and self.high / self.low > 4:
+        if self.logarithmic and self.high / self.low > 4:
             powers = range(floor(log10(self.low)), ceil(log10(self.high)) + 1)
+            sets += [[2.0**p for p in range(-3, 4)]] * (1 / 16 < self.low < 1 < self.high < 16)
             sets += [[m * 10.0**p for p in powers for m in steps] for steps in ((1, 2, 5), (1, 3))]
             sets += [[10.0**p for p in powers if p % skip == 0] for skip in (1, 2, 3, 5, 10, 20, 50, 100)]
         else:
@@ -74,7 +88,10 @@ class Axis:
 
     def _labels(self, values: list[float]) -> list[str]:
         if self.style == "log":
-            return [numbers.about(value) for value in values]
+            return [numbers.about(value, 6) for value in values]
+        if self.style == "ratio":
+            changes = [round(100 * (value - 1), 9) for value in values]
+            return ["+" * (change > 0) + numbers.about(change, 4) + "%" * bool(change) for change in changes]
         shown = [100 * value for value in values] if self.style == "percent" else values
         step = shown[1] - shown[0] if len(shown) > 1 else abs(shown[0]) or 1.0
         decimals = max(0, -floor(log10(step) + 0.01))
@@ -82,7 +99,7 @@ class Axis:
         labels = [numbers.fixed(value, decimals) if value else "0" for value in shown]
         if self.style == "percent":
             return [f"{label}%" for label in labels]
-        if self.style == "date" or 1700 < self.low < self.high < 2300:  # years
+        if self.style == "date" or look_like_years(self.low, self.high):
             return [label.replace(",", "") for label in labels]
         digits = floor(log10(max(map(abs, shown)) or step)) - floor(log10(step)) + 2
         if (max(map(len, labels)) > LONGEST_PLAIN or decimals > 5) and digits < 6:
@@ -94,7 +111,7 @@ def span(*series: Any, title: str = "", style: Style = "number", pad: float = 0.
     """An axis that holds every known value of the series, with a margin."""
     values = np.concatenate([floats(one).ravel() for one in series])
     values = values[np.isfinite(values)]
-    if style == "log":
+    if style in ("log", "ratio"):
         inner = span(np.log(values[values > 0]), pad=pad)
         return Axis(exp(max(inner.low, -340)), exp(min(inner.high, 340)), title, style)
     low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 1.0)

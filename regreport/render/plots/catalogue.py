@@ -1,23 +1,31 @@
 """Which plots a report has, what each shows and how large it is. Imports no matplotlib."""
 
-from math import ceil, inf
+from collections.abc import Sequence
+from typing import NamedTuple
 
+from regreport.render import arrange
+from regreport.render.plots import answer
+from regreport.render.plots.panels import arranged, grid, stepped
 from regreport.report.comparison import Descent, Tuning
-from regreport.report.model import Coefficient, Effect
-from regreport.report.plots import Panel
+from regreport.report.model import Coefficient
+from regreport.report.plots import Panel, bulk
 from regreport.report.profile import ColumnProfile
 from regreport.report.results import Results
 
 Size = tuple[float, float]
 
-FULL, HALF = 6.7, 3.25
+FULL, HALF, PHONE = 6.7, 3.25, 3.6
 STANDARD: Size = (HALF, 2.0)
-MOST_EFFECTS, MOST_ROWS, MOST_PANELS, MOST_CLASSES = 7, 20, 20, 4
+MOST_ROWS, MOST_PANELS, MOST_CLASSES = 20, 20, 4
+COOK_CONTOURS = (0.5, 1.0)
+ROW, TALL = 0.23, 0.42  # inches: a row of the effects, and the room that names on end add to a row of panels
 
 # Each plot is the function of its name in one of these modules.
 MODULES = {
-    "estimates": "effects coefficients",
-    "fits": "line observed effect_panels",
+    "differences": "effects groups",
+    "estimates": "coefficients",
+    "fits": "line observed series",
+    "shapes": "curve effect_panels subgroups seasons",
     "columns": "target columns correlations",
     "residuals": "residuals_fitted residuals_predictors residuals_order scale_location qq leverage vif "
     "binned_residuals",
@@ -31,24 +39,42 @@ DRAWN_BY = {name: module for module, names in MODULES.items() for name in names.
 
 def sizes(report: Results) -> dict[str, Size]:
     """The plots that this report has, each with its width and height in inches."""
-    groups = (_model_plots, _data_plots, _check_plots, _comparison_plots, _class_plots)
+    groups = (_effect_plots, _model_plots, _data_plots, _check_plots, _comparison_plots, _class_plots)
     return {
         name: (size[0], round(size[1], 2)) for group in groups for name, size in group(report).items() if size
     }
 
 
+def phone_size(report: Results) -> Size:
+    """Of page one's plot. Its rows take two lines each there."""
+    name = answer.page_one(report)
+    levels = len(answer.compared_groups(report))
+    rows = {"effects": len(answer.effect_rows(report)), "groups": 2 * levels - 2}.get(name or "", 0)
+    return PHONE, sizes(report)[name or ""][1] + 0.13 * rows
+
+
+def _effect_plots(report: Results) -> dict[str, Size | None]:
+    rows, levels, first = answer.effect_rows(report), answer.compared_groups(report), answer.page_one(report)
+    return {
+        "effects": (FULL, 0.62 + ROW * len(rows)) if len(rows) > (first != "effects") else None,
+        "groups": (FULL, 0.45 + ROW * 3 * len(levels)) if first == "groups" else None,
+        "curve": (FULL, 2.0) if first == "curve" else None,
+        "series": (FULL, 2.1) if report.explanation.series else None,
+        "effect_panels": _grid_size(panels_of(report, "effect_panels"), 1.25),
+        "subgroups": (FULL, 1.9) if answer.with_subgroups(report) else None,
+        "seasons": (FULL, 1.6) if answer.with_seasons(report) else None,
+    }
+
+
 def _model_plots(report: Results) -> dict[str, Size | None]:
-    model = report.explained
-    effects, rows = len(main_effects(report)), len(coefficient_labels(report))
-    heading = 0.2 if report.data.family == "multinomial" else 0.0
+    model, rows = report.explained, len(coefficient_labels(report))
+    heading = 0.2 if report.traits.predicts == "class" else 0.0
     beside_observed = rows <= 16 and model.observed is not None
     half = (HALF, max(2.0, 0.4 + 0.13 * rows) if beside_observed else 2.2)
     coefficients = half if beside_observed else (FULL, 0.5 + heading + 0.14 * max(rows, 2))
     return {
-        "effects": (FULL, 0.62 + 0.22 * effects) if effects else None,
         "line": (FULL, 2.2) if model.line else None,
         "coefficients": coefficients if rows else None,
-        "effect_panels": None if model.line else _grid_size(len(model.effect_panels[:MOST_PANELS]), 1.25),
         "observed": half if model.observed and model.terms else None,
     }
 
@@ -58,21 +84,23 @@ def _data_plots(report: Results) -> dict[str, Size | None]:
     height = 1.7 if correlated <= 5 else 2.2 if correlated <= 10 else 2.7
     return {
         "target": (HALF, height) if report.profile.target.counts else None,
-        "columns": _grid_size(len(main_columns(report)), 1.0),
+        "columns": _grid_size(panels_of(report, "columns"), 1.0),
         "correlations": (HALF, height) if correlated > 2 else None,
     }
 
 
 def _check_plots(report: Results) -> dict[str, Size | None]:
     plots: dict[str, Size | None] = {name: STANDARD for name in check_panels(report) if name in DRAWN_BY}
-    plots["residuals_predictors"] = _grid_size(len(residual_panels(report)), 1.05)
+    plots["residuals_predictors"] = _grid_size(panels_of(report, "residuals_predictors"), 1.05)
     plots["vif"] = STANDARD if inflation(report) else None
     return plots
 
 
 def _comparison_plots(report: Results) -> dict[str, Size | None]:
-    tuned = tunings(report)
-    components = tunings(report, "components").values()
+    """Tuning is drawn only for the models that matter."""
+    mattering = {report.model.name, report.recommended, report.validation.best}
+    tuned = {name: tuning for name, tuning in tunings(report).items() if name in mattering}
+    components = [tuning for tuning in tuned.values() if tuning.parameter == "components"]
     present = {
         "criterion_by_size": len(report.best_by_size) > 1,
         "ridge_path": "ridge" in tuned and tuned["ridge"].paths,
@@ -81,10 +109,10 @@ def _comparison_plots(report: Results) -> dict[str, Size | None]:
         "lasso_error": "lasso" in tuned,
         "components_error": components,
         "explained_variance": any(tuning.explained for tuning in components),
-        "degree": tunings(report, "degree"),
+        "degree": any(tuning.parameter == "degree" for tuning in tuned.values()),
         "descent": gradient_descent(report),
     }
-    plots: dict[str, Size | None] = {"candidates": (FULL, 0.65 + 0.14 * len(candidate_rows(report)))}
+    plots: dict[str, Size | None] = {"candidates": (FULL, 0.65 + 0.14 * len(arrange.candidate_rows(report)))}
     return plots | {name: (HALF, 1.8) for name, there in present.items() if there}
 
 
@@ -97,26 +125,89 @@ def _class_plots(report: Results) -> dict[str, Size | None]:
     return plots
 
 
-def grid_shape(panels: int) -> tuple[int, int]:
-    """Rows and columns of small multiples: at most six across, with rows filled evenly."""
-    rows = ceil(panels / 6)
-    return rows, ceil(panels / rows)
-
-
-def _grid_size(panels: int, row_height: float) -> Size | None:
+def _grid_size(panels: Sequence[Panel], row_height: float) -> Size | None:
     if not panels:
         return None
-    rows, across = grid_shape(panels)
-    return FULL, rows * row_height + (0.4 if across <= 3 else 0.2 if rows == 1 else 0.05)
+    rows, across = grid(panels)
+    margin = 0.4 if across <= 3 else 0.2 if len(rows) == 1 else 0.05
+    return FULL, margin + sum(row_height + TALL * row.tall for row in rows)
 
 
-def main_effects(report: Results) -> list[Effect]:
-    """The main effects, in the report's order; with several classes, those of one class together."""
-    if report.signal == "none":
-        return []
-    known = [effect for effect in report.explained.effects if effect.estimate is not None][:MOST_EFFECTS]
-    outcomes = [effect.outcome for effect in known]
-    return sorted(known, key=lambda effect: outcomes.index(effect.outcome))
+def panels_of(report: Results, plot: str) -> list[Panel]:
+    """The panels of a plot, as they are drawn."""
+    model, lead = report.explained, answer.leading(report)
+    found: Sequence[Panel | None]
+    match plot:
+        case "columns":
+            found = [column.panel for column in main_columns(report)]
+        case "residuals_predictors":
+            found = report.checks["linearity"].panels[:MOST_PANELS] if "linearity" in report.checks else []
+        case "effect_panels":
+            found = [stepped(e.panel, e) for e in answer.with_panels(report) if e.panel]
+        case "curve" if lead and lead.season_panel:
+            return [lead.season_panel]
+        case "curve" if lead and lead.panel:
+            found = [stepped(lead.panel, lead)]
+        case "line" | "observed" | "series" | "qq" | "leverage" | "binned_residuals" | "check_calibration":
+            own = {"line": model.line, "observed": model.observed, "series": report.explanation.series}
+            return [panel] if (panel := own.get(plot) or check_panels(report).get(plot)) else []
+        case _:
+            found = [check_panels(report).get(plot)]
+    return [arranged(panel, report) for panel in found if panel]
+
+
+class Drawn(NamedTuple):
+    """What a plot holds, so that its caption mentions nothing else."""
+
+    column: str  # that page one's plot is about
+    points: bool
+    sampled: bool
+    far: bool  # points beyond the axes, shown at their edge
+    bins: bool
+    curve: bool
+    band: bool
+    bars: bool
+    marks: bool
+    contours: bool
+    grey: bool  # effects that the report does not claim
+
+
+def drawn(plot: str, report: Results) -> Drawn:
+    panels = panels_of(report, plot)
+    plane = getattr(report.classification, plot, None) if plot in ("boundary", "discriminant") else None
+    sides = [side for panel in panels for side in _limited(plot, panel, report) if side]
+    lead = answer.leading(report)
+    return Drawn(
+        column=panels[0].name if plot == "line" else lead.column if lead else "",
+        points=any(panel.x for panel in panels),
+        sampled=any(panel.sampled and panel.x for panel in panels)
+        or (plane is not None and len(plane.x) < report.data.rows_used and not report.settings.no_points),
+        far=any(bulk(side) != (min(side), max(side)) for side in sides),
+        bins=any(panel.bins for panel in panels) or (plane is not None and report.settings.no_points),
+        curve=any(panel.curve for panel in panels),
+        band=any(panel.curve and panel.curve.low for panel in panels),
+        bars=any(panel.groups and panel.groups.low for panel in panels),
+        marks=any(panel.marks for panel in panels),
+        contours=plot == "leverage" and bool(cook_contours(report)),
+        grey=plot == "effects" and not all(answer.claimed(e, report) for e, _ in answer.effect_rows(report)),
+    )
+
+
+def _limited(plot: str, panel: Panel, report: Results) -> list[list[float]]:
+    """The coordinates whose axes show only their bulk. Some plots are there to show what is far."""
+    logged = plot == "line" and f"log({panel.name})" in report.explained.terms
+    whole = plot in ("binned_residuals", "check_calibration", "series") or logged
+    sides = [] if whole else [panel.y] if plot in ("leverage", "qq") else [panel.x, panel.y]
+    return [[value for value in side if value is not None] for side in sides]
+
+
+def cook_contours(report: Results) -> list[float]:
+    """The contours of Cook's distance that come into view."""
+    panel, parameters = check_panels(report)["leverage"], report.checks["influence"].size.get("parameters")
+    reach = max(3, *map(abs, bulk(panel.y)))
+    highest = max(filter(None, panel.x), default=0.0)
+    entering = {d: d * parameters / (d * parameters + reach**2) for d in COOK_CONTOURS} if parameters else {}
+    return [distance for distance, leverage in entering.items() if leverage < highest]
 
 
 def main_coefficients(report: Results) -> list[Coefficient]:
@@ -141,34 +232,13 @@ def check_panels(report: Results) -> dict[str, Panel]:
     return {name: panel for check in report.checks.values() for name, panel in check.plots.items()}
 
 
-def residual_panels(report: Results) -> list[Panel]:
-    return report.checks["linearity"].panels[:MOST_PANELS] if "linearity" in report.checks else []
-
-
 def inflation(report: Results) -> dict[str, float]:
-    """The terms with the most inflated variance, worst first. One term alone has nothing to show."""
+    """The terms with the most inflated variance, worst first, unless there is nothing amiss to show."""
     check = report.checks.get("multicollinearity")
     known = {term: value for term, value in check.vif_per_df.items() if value} if check else {}
-    return dict(sorted(known.items(), key=lambda item: -item[1])[:12]) if len(known) > 1 else {}
-
-
-def candidate_rows(report: Results) -> list[list[str]]:
-    """Lowest held-out error first. Searches that agreed in every fold share a row, the recommended first."""
-    rows: dict[object, list[str]] = {}
-    for name in sorted(report.candidates, key=lambda name: name != report.recommended):
-        candidate = report.candidates[name]
-        result = (frozenset(candidate.terms), f"{held_out_error(report, name):.9e}", candidate.tied)
-        rows.setdefault(result if name in report.searches else name, []).append(name)
-    return sorted(rows.values(), key=lambda names: held_out_error(report, names[0]))
-
-
-def error_measure(report: Results) -> str:
-    return "log_loss" if report.data.classes else "rmse"
-
-
-def held_out_error(report: Results, name: str) -> float:
-    error = report.candidates[name].cv.get(error_measure(report))
-    return inf if error is None else error
+    return (
+        dict(sorted(known.items(), key=lambda item: -item[1])[:12]) if check and check.verdict != "ok" else {}
+    )
 
 
 def tunings(report: Results, parameter: str | None = None) -> dict[str, Tuning]:

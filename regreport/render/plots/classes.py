@@ -8,10 +8,10 @@ from regreport.render.plots import marks
 from regreport.render.plots.axis import floats, shares, span
 from regreport.render.plots.catalogue import check_panels
 from regreport.render.plots.layout import Entry, chart, key
-from regreport.render.plots.text import shorten
 from regreport.render.plots.sheet import Chart, Sheet
 from regreport.render.plots.style import ACCENT, INK, MUTED, OKABE_ITO, PALE, SECOND, class_colour, tint
 from regreport.render.plots.tags import tag
+from regreport.render.plots.text import shorten
 from regreport.render.plots.words import Words
 from regreport.report.classification import Classification, Map
 from regreport.report.plots import Panel
@@ -36,7 +36,7 @@ def roc(sheet: Sheet, report: Results, say: Words) -> None:
         return
     shown = {name: results.per_class[name] for name in classes if name in results.per_class}
     texts = {
-        name: say("class_auc", outcome=shorten(name, 70), value=numbers.fixed(result.auc, 2))
+        name: say("class_auc", outcome=shorten(name, 70, among=classes), value=numbers.fixed(result.auc, 2))
         for name, result in shown.items()
     }
     cell = key(sheet, _class_entries(report, say, texts))
@@ -78,11 +78,11 @@ def check_calibration(sheet: Sheet, report: Results, say: Words) -> None:
 
 def _calibration(sheet: Sheet, panel: Panel, report: Results, say: Words) -> None:
     title = say("predicted_chance_any")
-    if report.data.family == "logistic":
-        title = say("predicted_chance", outcome=say.outcome(report.data))
+    if len(report.data.classes) == 2:
+        title = say("predicted_chance", outcome=say.outcome())
     bins = panel.curve
-    x = span(marks.xs_of(panel), [0], title=title, style="percent")
-    heights = [*marks.ys_of(panel), *marks.xs_of(panel), *(bins.high if bins else []), 0]
+    x = span(panel.x, [0], title=title, style="percent")
+    heights = [*panel.y, *panel.x, *(bins.high if bins else []), 0]
     on = chart(sheet, x, span(heights, title=say("observed_share"), style="percent"))
     marks.diagonal(on)
     if bins and bins.low and bins.high:
@@ -113,8 +113,8 @@ def boundary(sheet: Sheet, report: Results, say: Words) -> None:
     results = _results(report)
     plane = results.boundary
     assert plane is not None
-    x = span(plane.grid_x or plane.x, title=plane.x_name, pad=0)
-    y = span(plane.grid_y or plane.y, title=plane.y_name, pad=0)
+    x = span(plane.grid_x or plane.x, title=say.title(plane.x_name), pad=0)
+    y = span(plane.grid_y or plane.y, title=say.title(plane.y_name), pad=0)
     on = chart(sheet, x, y, key(sheet, _class_entries(report, say)))
     scores = floats(plane.grid)
     if len(scores) == 2 and results.threshold is not None:

@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from regreport.render import numbers
+from regreport.render import labels, numbers
 from regreport.render.plots import marks
 from regreport.render.plots.axis import Axis, floats, levels, span
-from regreport.render.plots.catalogue import main_columns
-from regreport.render.plots.layout import chart, small_multiples, widest
-from regreport.render.plots.text import shorten
+from regreport.render.plots.catalogue import main_columns, panels_of
+from regreport.render.plots.layout import chart, widest
+from regreport.render.plots.scales import panel_grid, ys_of
 from regreport.render.plots.sheet import CENTRE, RIGHT, Box, Chart, Label, Sheet
 from regreport.render.plots.style import ACCENT, INK, SECOND, TINY, WHITE, class_colour, tint
+from regreport.render.plots.text import shorten
 from regreport.render.plots.words import Words
 from regreport.report.results import Results
 
@@ -24,38 +25,37 @@ def target(sheet: Sheet, report: Results, say: Words) -> None:
         return
     edges = floats(column.edges)
     y = Axis(0, 1.05 * max(*column.counts, 1), say("rows"), "whole")
-    on = chart(sheet, span(edges, title=column.name, pad=0.02), y)
+    on = chart(sheet, span(edges, title=say.title(column.name), pad=0.02), y)
     gap = 0.04 * np.diff(edges)
     marks.bars(on, edges[:-1] + gap, 0, edges[1:] - gap, column.counts)
 
 
 def _class_counts(sheet: Sheet, report: Results, say: Words) -> None:
-    names, counts = report.data.classes, report.data.class_counts
+    names = labels.level_order(report.data.classes, report.data.target, report)
+    places = [report.data.classes.index(name) for name in names]
+    counts = [report.data.class_counts[place] for place in places]
     if len(names) > MOST_BARS:
         kept = MOST_BARS - 1
         names = [*names[:kept], say("others", count=len(names) - kept)]
         counts = [*counts[:kept], sum(counts[kept:])]
     x = Axis(0, 1.3 * max(counts), say("rows"), "whole")
-    on = chart(sheet, x, levels(names, report.data.target, downward=True))
+    on = chart(sheet, x, levels(names, say.column(report.data.target), downward=True))
     half = min(0.35, 9 * len(names) / on.box.height)
     for row, count in enumerate(counts):
-        marks.bars(on, 0, row - half, count, row + half, class_colour(row))
+        marks.bars(on, 0, row - half, count, row + half, class_colour(places[row]))
         across, up = on.at(count, row)
         sheet.labels.append(Label(numbers.count(count), across + 3, up))
 
 
 def columns(sheet: Sheet, report: Results, say: Words) -> None:
-    shown = main_columns(report)
-    panels = [column.panel for column in shown if column.panel]
-    heights = [marks.ys_of(panel) for panel in panels]
+    panels = panels_of(report, "columns")
     if report.data.classes:
-        outcome = say.outcome(report.data, report.profile.plotted_class)
-        y = span(*heights, [0], title=say("share", outcome=outcome), style="percent")
+        outcome = say.outcome(report.profile.plotted_class)
+        y = span(*map(ys_of, panels), [0], title=say("share", outcome=outcome), style="percent")
     else:
-        y = span(*heights, title=report.data.target)
-    xs = [marks.x_axis(panel, report.data, column.name) for column, panel in zip(shown, panels, strict=True)]
-    notes = ["" if column.r2 is None else say("r2", value=numbers.fixed(column.r2, 2)) for column in shown]
-    for on, panel in zip(small_multiples(sheet, xs, y, notes), panels, strict=True):
+        y = span(*map(ys_of, panels), title=say.title(report.data.target))
+    notes = ["" if c.r2 is None else say("r2", value=numbers.fixed(c.r2, 2)) for c in main_columns(report)]
+    for on, panel in zip(panel_grid(sheet, panels, y, report, say, notes), panels, strict=True):
         marks.contents(on, panel)
 
 
@@ -65,7 +65,7 @@ def correlations(sheet: Sheet, report: Results, say: Words) -> None:
     kept = [*range(min(len(names), MOST_CORRELATED) - 1), len(names) - 1]  # the last is the target
     matrix = floats(report.profile.correlations)[np.ix_(kept, kept)]
     count = len(kept)
-    shown = [shorten(names[i], 0.3 * sheet.width, TINY) for i in kept]
+    shown = [shorten(say.column(names[i]), 0.3 * sheet.width, TINY, among=sheet.names) for i in kept]
     left = widest(shown[1:], TINY) + 5
     step = min((sheet.height - 24) / count, 30.0)
     reaches = [(sheet.width - left - widest([name], TINY) - 4) / i for i, name in enumerate(shown[:-1]) if i]

@@ -89,7 +89,9 @@ def flat(sheet: Sheet) -> Figure:
             artist.set_transform(on_sheet)
             artist.set_clip_box(clip and TransformedBbox(Bbox.from_extents(*clip), on_sheet))
     for label in sheet.all_labels():
-        figure.add_artist(Text(*label.anchor, plain(label.text), **_type(label, sheet))).set_transform(on_sheet)
+        figure.add_artist(Text(*label.anchor, plain(label.text), **_type(label, sheet))).set_transform(
+            on_sheet
+        )
     return figure
 
 
@@ -129,7 +131,12 @@ def _artist(layer: Layer) -> Artist:
         rings = [Path(np.vstack([piece, piece[:1]]), closed=True) for piece in layer.pieces()]
         return PathPatch(Path.make_compound_path(*rings), linewidth=0, snap=False, **shared)
     if layer.kind == "dots":
-        shared |= {"linestyle": "none", "marker": layer.marker, "markersize": layer.size, "markeredgewidth": 0}
+        shared |= {
+            "linestyle": "none",
+            "marker": layer.marker,
+            "markersize": layer.size,
+            "markeredgewidth": 0,
+        }
     else:
         dashes = [length / layer.size for length in layer.dash]  # matplotlib scales them by the width
         shared |= {"linewidth": layer.size, "linestyle": (0, dashes) if dashes else "-"}

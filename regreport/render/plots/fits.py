@@ -1,26 +1,24 @@
-"""What the model predicts."""
+"""What the model predicts, beside the rows themselves."""
 
 from typing import Any
 
-import numpy as np
+from msgspec.structs import replace
 
 from regreport.render.plots import marks
 from regreport.render.plots.axis import Axis, shares, span
-from regreport.render.plots.catalogue import MOST_PANELS
-from regreport.render.plots.layout import Entry, chart, key, small_multiples
+from regreport.render.plots.catalogue import panels_of
+from regreport.render.plots.layout import Entry, chart, key
+from regreport.render.plots.scales import measure, x_axis, xs_of, ys_of
 from regreport.render.plots.sheet import Sheet
-from regreport.render.plots.style import ACCENT, TINY, class_colour, tint
-from regreport.render.plots.tags import tag
+from regreport.render.plots.style import ACCENT, MUTED, tint
 from regreport.render.plots.words import Words
-from regreport.report.plots import Panel
 from regreport.report.results import Results
 
 WIDE_BAND, NARROW_BAND = 0.1, 0.25
 
 
 def line(sheet: Sheet, report: Results, say: Words) -> None:
-    data, model = report.data, report.explained
-    panel = model.line or Panel()
+    model, (panel,) = report.explained, panels_of(report, "line")
     outer = model.line_prediction.curve if model.line_prediction else None
     logged = f"log({panel.name})" in model.terms
     entries = [Entry(say("fit"), "line", ACCENT)]
@@ -28,52 +26,55 @@ def line(sheet: Sheet, report: Results, say: Words) -> None:
         entries.append(Entry(say("confidence_band"), "area", tint(ACCENT, NARROW_BAND + WIDE_BAND)))
     if outer:
         entries.append(Entry(say("prediction_band"), "area", tint(ACCENT, WIDE_BAND)))
-    if data.classes:
-        y = shares(say("chance", outcome=say.outcome(data)))
+    near = (
+        []
+        if not outer
+        else [ys_of(replace(panel, curve=replace(outer, y=side))) for side in (outer.low, outer.high)]
+    )
+    heights = [ys_of(panel), *near]
+    if report.data.classes:
+        y = shares(measure(report, say, "predicted"))
+    elif logged and model.log_target:
+        y = _log_axis(say, report.data.target, panel.y, *heights)
     else:
-        heights = marks.ys_of(panel), outer.low + outer.high if outer else []
-        both_logged = logged and model.log_target
-        y = _log_axis(say, data.target, *heights) if both_logged else span(*heights, title=data.target)
-    x = _log_axis(say, panel.name, marks.xs_of(panel)) if logged else marks.x_axis(panel, data)
+        y = _observed_axis(report, say, panel.y * logged, *heights)
+    x = _log_axis(say, panel.name, panel.x, xs_of(panel)) if logged else x_axis(panel, report, say)
     on = chart(sheet, x, y, key(sheet, entries))
     if outer:
         marks.band(on, outer.x, outer.low, outer.high, alpha=WIDE_BAND)
-    marks.cloud(on, panel.x, panel.y)
+    marks.cloud(on, panel)
     marks.curve(on, panel.curve, alpha=NARROW_BAND)
 
 
-def _log_axis(say: Words, name: str, *values: Any) -> Axis:
-    return span(*values, title=say("on_log_scale", name=name), style="log")
+def _log_axis(say: Words, column: str, *values: Any) -> Axis:
+    return span(*values, title=say("on_log_scale", name=say.title(column)), style="log")
+
+
+def _observed_axis(report: Results, say: Words, *heights: Any) -> Axis:
+    data = report.data
+    plain = not (data.classes or data.exposure or data.trials)
+    title = say.title(data.target) if plain else measure(report, say, "average")
+    return span(*heights, title=title, style="percent" if data.classes or data.trials else "number")
+
+
+def series(sheet: Sheet, report: Results, say: Words) -> None:
+    (panel,) = panels_of(report, "series")
+    observed = [Entry(say("observed_series"), "line", MUTED)] * bool(panel.x)
+    cell = key(sheet, [*observed, *[Entry(say("model"), "line", ACCENT)] * bool(panel.curve)])
+    x = x_axis(panel, report, say, "" if panel.name else say("row_number"))
+    on = chart(sheet, x, _observed_axis(report, say, panel.y, ys_of(panel)), cell)
+    on.line(panel.x, panel.y, MUTED, 0.6)
+    if len(panel.x) <= 200:
+        marks.cloud(on, panel)
+    marks.curve(on, panel.curve)
 
 
 def observed(sheet: Sheet, report: Results, say: Words) -> None:
-    panel, target = report.explained.observed or Panel(), report.data.target
-    x = span(marks.xs_of(panel), title=say("predicted", target=target))
-    y = span(marks.ys_of(panel), marks.xs_of(panel), title=say("observed", target=target))
-    on = chart(sheet, x, y)
+    (panel,) = panels_of(report, "observed")
+    x = span(xs_of(panel), title=say.of_target("predicted"))
+    on = chart(sheet, x, span(ys_of(panel), xs_of(panel), title=say.of_target("observed")))
     if panel.curve:
         marks.band(on, panel.curve.x, panel.curve.low, panel.curve.high, alpha=0.13)
-    marks.cloud(on, panel.x, panel.y)
+    marks.cloud(on, panel)
     on.line([x.low, x.high], [x.low, x.high])
     marks.flag(sheet, on, panel)
-
-
-def effect_panels(sheet: Sheet, report: Results, say: Words) -> None:
-    data, model = report.data, report.explained
-    panels = model.effect_panels[:MOST_PANELS]
-    heights = [marks.ys_of(panel) for panel in panels]
-    if data.family == "linear":
-        y = span(*heights, title=say("predicted", target=data.target))
-    elif data.family == "logistic":
-        y = span(*heights, [0], title=say("chance", outcome=say.outcome(data)), style="percent")
-    else:
-        y = span(*heights, [0], title=say("chance_of_class"), style="percent")
-    outcomes = {effect.column: effect.outcome for effect in model.effects if data.family == "multinomial"}
-    charts = small_multiples(sheet, [marks.x_axis(panel, data) for panel in panels], y)
-    for on, panel in zip(charts, panels, strict=True):
-        outcome = outcomes.get(panel.name)
-        colour = class_colour(data.classes.index(outcome)) if outcome else ACCENT
-        marks.contents(on, panel, colour)
-        if outcome:
-            corners = [on.x.low, on.x.high] * 2, np.repeat(np.linspace(y.high, y.low, 11)[[1, -2]], 2)
-            tag(sheet, on, outcome, *corners, colour, TINY)

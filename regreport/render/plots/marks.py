@@ -4,14 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from regreport.render.plots.axis import Axis, Style, floats, levels, span
+from regreport.render.plots.axis import floats
 from regreport.render.plots.sheet import Chart, Layer, Sheet, outlines
-from regreport.render.plots.style import ACCENT, DASHED, GRID, MUTED, SECOND, TINY, WHITE
+from regreport.render.plots.style import ACCENT, DASHED, GRID, MUTED, PALE, SECOND, TINY, WHITE
 from regreport.render.plots.tags import tag
-from regreport.report.data import Data
 from regreport.report.plots import Curve, Panel
 
-MOST_NAMED_LEVELS = 5  # past this many, a small panel sorts its levels by value
+EDGE = 3.0  # points inside the frame, where a point that lies beyond it is shown
 
 
 def band(on: Chart, x: Any, low: Any, high: Any, colour: str = ACCENT, alpha: float = 0.18) -> None:
@@ -31,13 +30,29 @@ def curve(on: Chart, drawn: Curve | None, colour: str = ACCENT, alpha: float = 0
         on.line(drawn.x, drawn.y, colour)
 
 
-def cloud(on: Chart, x: Any, y: Any, colour: str = MUTED) -> None:
-    """Rows as dots, smaller and fainter the more crowded they are."""
-    crowding = len(x) / (on.box.width * on.box.height) * 100
-    size = float(np.interp(crowding, [0.1, 1, 6], [3.4, 2.5, 1.7]))
-    on.dots(
-        x, y, colour, round(size, 1), round(float(np.interp(crowding, [0.1, 1, 6], [0.75, 0.5, 0.35])), 2)
-    )
+def cloud(on: Chart, panel: Panel) -> None:
+    """Rows as dots, smaller and fainter the more crowded they are; or the bins that stand for them."""
+    if bins := panel.bins:
+        whiskers(on, bins.x, bins.low, bins.high, PALE, 0.8)
+        on.dots(bins.x, bins.y, MUTED, 3.0)
+    crowding = len(panel.x) / (on.box.width * on.box.height) * 100
+    size, alpha = (float(np.interp(crowding, [0.1, 1, 6], v)) for v in ([3.4, 2.5, 1.7], [0.75, 0.5, 0.35]))
+    _points(on, panel.x, panel.y, MUTED, round(size, 1), round(alpha, 2))
+
+
+def _points(on: Chart, x: Any, y: Any, colour: str, size: float, alpha: float = 1.0) -> tuple[Any, Any]:
+    """A point beyond the axes is a triangle at their edge that points to it. Returns where each is drawn."""
+    x, y = floats(x), floats(y)
+    beyond = {"<": x < on.x.low, ">": x > on.x.high, "v": y < on.y.low, "^": y > on.y.high}
+    inside = ~np.any(list(beyond.values()), axis=0)
+    on.dots(x[inside], y[inside], colour, size, alpha)
+    if not inside.all():
+        sides = ((x, on.x, on.box.width), (y, on.y, on.box.height))
+        insets = [(values, axis, EDGE * (axis.high - axis.low) / length) for values, axis, length in sides]
+        x, y = (np.where(inside, v, v.clip(a.low + inset, a.high - inset)) for v, a, inset in insets)
+        for marker, own in beyond.items():
+            on.add(Layer("dots", x[own], y[own], colour, 4.5, marker=marker))
+    return x, y
 
 
 def ring(on: Chart, x: Any, y: Any, colour: str = ACCENT, size: float = 4.5) -> None:
@@ -66,70 +81,26 @@ def bars(on: Chart, left: Any, bottom: Any, right: Any, top: Any, colour: str = 
 
 def flag(sheet: Sheet, on: Chart, panel: Panel) -> None:
     """Picks out the marked rows, each with its row number."""
-    on.dots([mark.x for mark in panel.marks], [mark.y for mark in panel.marks], SECOND, 3.4)
-    for mark in panel.marks:
-        tag(sheet, on, str(mark.row), mark.x, mark.y, SECOND, TINY)
+    x, y = _points(on, [mark.x for mark in panel.marks], [mark.y for mark in panel.marks], SECOND, 3.4)
+    for i, mark in enumerate(panel.marks):
+        tag(sheet, on, str(mark.row), x[i], y[i], SECOND, TINY)
 
 
-def xs_of(panel: Panel) -> list[float | None]:
-    return [*panel.x, *(panel.curve.x if panel.curve else []), *(mark.x for mark in panel.marks)]
+def contents(on: Chart, panel: Panel, colour: str = ACCENT, shift: float = 0.0) -> None:
+    """Whatever the panel holds, on an axis from `scales.x_axis`. `shift` moves groups aside for others."""
+    cloud(on, panel)
+    curve(on, panel.curve, colour, 0.18 if panel.x else 0.25)
+    if groups := panel.groups:
+        slots = np.arange(len(groups.levels)) + shift
+        slot = on.box.width / max(len(slots), 1)
+        if groups.low and groups.high:
+            whiskers(on, slots, groups.low, groups.high, colour, min(1.2, slot / 4))
+        on.dots(slots, groups.middle, colour, round(float(np.clip(slot * 0.5, 1.5, 3.6)), 1))
 
 
-def ys_of(panel: Panel) -> list[float | None]:
-    """The heights that the y axis must hold."""
-    values = [*panel.y, *(mark.y for mark in panel.marks)]
-    if panel.curve:
-        # Among points, a band that flares at the ends may run off the chart.
-        values += panel.curve.y if panel.y else [*panel.curve.y, *panel.curve.low, *panel.curve.high]
-    if panel.groups:
-        values += [*panel.groups.middle, *panel.groups.low, *panel.groups.high]
-    return values
-
-
-def x_axis(panel: Panel, data: Data, title: str = "") -> Axis:
-    """Titled with the panel's column, unless a title is given."""
-    title = title or panel.name
-    if panel.groups:
-        return levels([panel.groups.levels[i] for i in _level_order(panel)], title)
-    values = floats(xs_of(panel))
-    style: Style = "whole" if np.all(floats(panel.x or values) % 1 == 0) else "number"
-    if panel.name in data.specs and data.specs[panel.name].kind == "date":
-        style = "date"
-    return span(values, title=title, style=style, pad=0.4 if _two_values(panel) else 0.05)
-
-
-def _two_values(panel: Panel) -> bool:
-    """A column with two values has nothing between them for a band to describe."""
-    return panel.curve is not None and len(panel.curve.x) == len(panel.curve.low) == 2
-
-
-def contents(on: Chart, panel: Panel, colour: str = ACCENT) -> None:
-    """Whatever the panel holds, on an axis from `x_axis`."""
-    if not panel.groups:
-        cloud(on, panel.x, panel.y)
-        if panel.curve and _two_values(panel):
-            whiskers(on, panel.curve.x, panel.curve.low, panel.curve.high, colour, 1.2)
-            on.dots(panel.curve.x, panel.curve.y, colour)
-        else:
-            curve(on, panel.curve, colour)
-        return
-    order, groups = _level_order(panel), panel.groups
-    slots = np.arange(len(order))
-    slot = on.box.width / max(len(order), 1)
-    if groups.low and groups.high:
-        whiskers(on, slots, floats(groups.low)[order], floats(groups.high)[order], colour, min(1.2, slot / 4))
-    on.dots(slots, floats(groups.middle)[order], colour, round(float(np.clip(slot * 0.7, 1.5, 4)), 1))
-
-
-def _level_order(panel: Panel) -> list[int]:
-    middles = floats(panel.groups.middle if panel.groups else [])
-    crowded = len(middles) > MOST_NAMED_LEVELS
-    return np.argsort(middles, kind="stable").tolist() if crowded else list(range(len(middles)))
-
-
-def row_guides(on: Chart, rows: int) -> None:
+def row_guides(on: Chart, rows: int, shift: float = 0.0) -> None:
     """Faint lines that lead the eye from each row's name to its marks."""
-    on.line(*outlines([on.x.low, on.x.high], [np.arange(rows)] * 2), GRID, 0.5)
+    on.line(*outlines([on.x.low, on.x.high], [np.arange(rows) + shift] * 2), GRID, 0.5)
 
 
 def intervals(

@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from regreport.render import numbers
+from regreport.render import arrange, numbers
 from regreport.render.plots import marks
 from regreport.render.plots.axis import Axis, floats, levels, span
-from regreport.render.plots.catalogue import candidate_rows, error_measure
 from regreport.render.plots.layout import Entry, chart, key, widest
-from regreport.render.plots.text import shorten
 from regreport.render.plots.sheet import RIGHT, Chart, Label, Sheet
 from regreport.render.plots.style import ACCENT, INK, MUTED, SECOND, SMALL
+from regreport.render.plots.text import shorten
 from regreport.render.plots.words import Words
 from regreport.report.results import Results
 
@@ -17,7 +16,7 @@ FAR_WORSE = 1.6  # times the error of guessing: past this, a candidate would squ
 
 
 def error_title(report: Results, say: Words) -> str:
-    return say("error_classes") if report.data.classes else say("error_linear", target=report.data.target)
+    return say(f"error_{report.traits.metric}", target=say.column(report.data.target))
 
 
 def lowest_by_size(report: Results, criterion: str) -> dict[int, float]:
@@ -64,7 +63,7 @@ def criterion_by_size(sheet: Sheet, report: Results, say: Words) -> None:
 
 
 def candidates(sheet: Sheet, report: Results, say: Words) -> None:
-    measure, rows = error_measure(report), candidate_rows(report)
+    measure, rows = report.traits.metric, arrange.candidate_rows(report)
     names = [row[0] for row in rows]
     shown = [report.candidates[name] for name in names]
     held_out, spread = floats([c.cv.get(measure) for c in shown]), floats([c.cv_se for c in shown])
@@ -75,7 +74,7 @@ def candidates(sheet: Sheet, report: Results, say: Words) -> None:
         held_out[near],
         np.clip([(held_out - spread)[near], (held_out + spread)[near]], 0, np.nan_to_num(limit, nan=np.inf)),
         apparent[~(apparent > limit)],
-        title=say("lower_is_better", error=error_title(report, say)),
+        title=say.phrase("lower_is_better", error=error_title(report, say)),
     )
     entries = [Entry(say("apparent"), "ring", MUTED), Entry(say("held_out_se"), "dots", ACCENT)]
     notes = [_standing(row, report, say) for row in rows]
@@ -105,7 +104,7 @@ def candidates(sheet: Sheet, report: Results, say: Words) -> None:
 
 def _row_name(names: list[str], say: Words) -> str:
     first = say.candidate(names[0])
-    return say("and_others", candidate=first, count=len(names) - 1) if len(names) > 1 else first
+    return say.phrase("and_others", candidate=first, count=str(len(names) - 1)) if len(names) > 1 else first
 
 
 def _standing(names: list[str], report: Results, say: Words) -> str:

@@ -7,9 +7,9 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from regreport.arrays import Floats
-from regreport.render.plots import lettering
 from regreport.render.plots.axis import Axis, floats
-from regreport.render.plots.style import ACCENT, FRAME, GRID, INK, MUTED, SMALL
+from regreport.render.plots.style import ACCENT, FRAME, GRID, INK, SMALL
+from regreport.render.plots.text import width
 
 LEFT, CENTRE, RIGHT = 0.0, 0.5, 1.0
 BASELINE = 0.32  # how far a line's baseline lies below its middle, in type sizes
@@ -49,6 +49,7 @@ class Layer:
     size: float = 0.0  # a line's width or a dot's diameter
     alpha: float = 1.0
     dash: tuple[float, ...] = ()
+    marker: str = "o"  # matplotlib's name for the shape of the dots
 
     def pieces(self) -> list[Floats]:
         """The unbroken runs of points."""
@@ -74,21 +75,18 @@ class Label:
     upright: bool = False  # reads from bottom to top
 
     @property
-    def length(self) -> float:
-        return lettering.width(self.text, self.size, self.bold)
-
-    @property
-    def origin(self) -> tuple[float, float]:
-        """Where its baseline starts."""
-        back, down = self.align * self.length, BASELINE * self.size
-        return (self.x + down, self.y - back) if self.upright else (self.x - back, self.y - down)
+    def anchor(self) -> tuple[float, float]:
+        """The point on its baseline that is level with (x, y)."""
+        down = BASELINE * self.size
+        return (self.x + down, self.y) if self.upright else (self.x, self.y - down)
 
     @property
     def box(self) -> Box:
-        (x, y), half = self.origin, self.size / 2
+        length, half = width(self.text, self.size, self.bold), self.size / 2
+        start, end = -self.align * length, (1 - self.align) * length
         if self.upright:
-            return Box(self.x - half, y, self.x + half, y + self.length)
-        return Box(x, self.y - half, x + self.length, self.y + half)
+            return Box(self.x - half, self.y + start, self.x + half, self.y + end)
+        return Box(self.x + start, self.y - half, self.x + end, self.y + half)
 
 
 @dataclass
@@ -113,16 +111,20 @@ class Chart:
         across, up = self.place(x, y)
         return float(across[0]), float(up[0])
 
+    def add(self, layer: Layer) -> None:
+        if len(layer.points()):
+            self.layers.append(layer)
+
     def line(
         self, x: Any, y: Any, colour: str = ACCENT, size: float = 1.3, dash: tuple[float, ...] = ()
     ) -> None:
-        self.layers.append(Layer("line", floats(x), floats(y), colour, size, dash=dash))
+        self.add(Layer("line", floats(x), floats(y), colour, size, dash=dash))
 
     def dots(self, x: Any, y: Any, colour: str = ACCENT, size: float = 4.0, alpha: float = 1.0) -> None:
-        self.layers.append(Layer("dots", floats(x), floats(y), colour, size, alpha))
+        self.add(Layer("dots", floats(x), floats(y), colour, size, alpha))
 
     def area(self, x: Any, y: Any, colour: str = ACCENT, alpha: float = 1.0) -> None:
-        self.layers.append(Layer("area", floats(x), floats(y), colour, alpha=alpha))
+        self.add(Layer("area", floats(x), floats(y), colour, alpha=alpha))
 
     def placed_layers(self) -> Iterator[Layer]:
         for layer in self.layers:
@@ -133,18 +135,19 @@ class Chart:
         size = self.tick_size
         across, up = self.place(list(self.x.ticks), list(self.y.ticks))
         for x, text in zip(across.tolist(), self.x.ticks.values(), strict=True):
-            yield Label(text, x, self.box.bottom - 3 - size / 2, CENTRE, size, tick_colour(self.x))
+            if self.x.upright:
+                yield Label(text, x, self.box.bottom - 3, RIGHT, size, self.x.colour, upright=True)
+            else:
+                yield Label(text, x, self.box.bottom - 3 - size / 2, CENTRE, size, self.x.colour)
         for y, text in zip(up.tolist(), self.y.ticks.values(), strict=True):
-            yield Label(text, self.box.left - 3, y, RIGHT, size, tick_colour(self.y))
+            yield Label(text, self.box.left - 3, y, RIGHT, size, self.y.colour)
 
     def backdrop(self) -> Iterator[Layer]:
         """Grid lines at the numbered ticks, and the frame."""
         left, bottom, right, top = self.box
-        x, y = self.place(list(self.x.ticks), list(self.y.ticks))
-        if self.x.style != "levels":
-            yield Layer("line", *outlines([x, x], [bottom, top]), GRID, 0.5)
-        if self.y.style != "levels":
-            yield Layer("line", *outlines([left, right], [y, y]), GRID, 0.5)
+        x, y = self.place(*([] if axis.style == "levels" else list(axis.ticks) for axis in (self.x, self.y)))
+        lines = np.hstack([outlines([x, x], [bottom, top]), outlines([left, right], [y, y])])
+        yield Layer("line", lines[0], lines[1], GRID, 0.5)
         if self.framed:
             yield Layer("line", floats([left, left, right]), floats([top, bottom, bottom]), FRAME, 0.6)
 
@@ -153,6 +156,8 @@ class Chart:
 class Sheet:
     width: float
     height: float
+    region: str  # whose forms the CJK characters take
+    names: list[str]  # of the columns, which must stay distinct when they are cut
     charts: list[Chart] = field(default_factory=list)
     layers: list[Layer] = field(default_factory=list)  # over the charts: a key's samples, leader lines
     labels: list[Label] = field(default_factory=list)
@@ -163,7 +168,9 @@ class Sheet:
 
     def strata(self) -> Iterator[tuple[Box | None, list[Layer]]]:
         """Every layer in the sheet's units, from back to front, with the box that clips it."""
-        yield None, [layer for chart in self.charts for layer in chart.backdrop()]
+        backdrops = [layer for chart in self.charts for layer in chart.backdrop()]
+        styles = [[layer for layer in backdrops if layer.colour == colour] for colour in (GRID, FRAME)]
+        yield None, [_joined(layers) for layers in styles if layers]
         for chart in self.charts:
             yield chart.box, list(chart.placed_layers())
         yield None, self.layers
@@ -174,8 +181,10 @@ class Sheet:
         return [label for label in ticks + titles + self.labels if label.text]
 
 
-def tick_colour(axis: Axis) -> str:
-    return INK if axis.style == "levels" else MUTED
+def _joined(layers: list[Layer]) -> Layer:
+    """Lines of one style as one layer, which is quicker to draw."""
+    x, y = np.hstack([np.c_[[layer.x, layer.y], [np.nan] * 2] for layer in layers])
+    return replace(layers[0], x=x, y=y)
 
 
 def outlines(xs: list[Any], ys: list[Any]) -> tuple[Floats, Floats]:

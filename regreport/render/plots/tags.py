@@ -5,9 +5,9 @@ from itertools import product
 import numpy as np
 
 from regreport.render.plots.axis import floats
-from regreport.render.plots.text import shorten, width
 from regreport.render.plots.sheet import CENTRE, Box, Chart, Label, Layer, Sheet
 from regreport.render.plots.style import INK, PALE, SMALL, TINY
+from regreport.render.plots.text import shorten, width
 
 # Where a tag may go, as steps from its point: beside it first, then above, below and diagonally.
 DIRECTIONS = ((1, 0), (-1, 0), (0, 1), (0, -1), (0.7, 0.7), (-0.7, 0.7), (0.7, -0.7), (-0.7, -0.7))
@@ -25,12 +25,12 @@ def tag(
     half = (width(text, size) / 2 + 1, size / 2 + 0.5)
     taken = [label.box for label in sheet.labels]
     places = []
-    for point in zip(*on.place(x, y), strict=True):
+    for point in np.column_stack(on.place(x, y)).tolist():
         if not on.box.holds(Box(*point, *point)):
             continue
         for distance, (order, (dx, dy)) in product(DISTANCES, enumerate(DIRECTIONS)):
             end = (point[0] + dx * distance, point[1] + dy * distance)
-            middle = (end[0] + np.sign(dx) * half[0], end[1] + np.sign(dy) * half[1])
+            middle = (end[0] + round(dx) * half[0], end[1] + round(dy) * half[1])
             box = Box(middle[0] - half[0], middle[1] - half[1], middle[0] + half[0], middle[1] + half[1])
             if on.box.holds(box) and not any(map(box.meets, taken)):
                 leader = (point, end) if distance > DISTANCES[0] else None
@@ -38,7 +38,10 @@ def tag(
     if not places:
         return
     middles, costs, leaders = zip(*places, strict=True)
-    hidden = (np.abs(_ink(on) - floats(middles)[:, None]) < floats(half) + 1).all(axis=2).sum(axis=1)
+    ink, centres = _ink(on).T, floats(middles).T[:, :, None]
+    hidden = ((np.abs(ink[0] - centres[0]) < half[0] + 1) & (np.abs(ink[1] - centres[1]) < half[1] + 1)).sum(
+        1
+    )
     best = int(np.argmin(2 * hidden + costs))
     sheet.labels.append(Label(text, middles[best][0], middles[best][1], CENTRE, size, colour))
     if leaders[best]:
@@ -73,4 +76,5 @@ def margin_labels(sheet: Sheet, on: Chart, entries: list[tuple[str, float, str]]
         sheet.layers.append(
             Layer("line", floats([start + 1, start + 7]), floats([wanted, height]), colour, 0.4)
         )
-        sheet.labels.append(Label(shorten(text, sheet.width - start - 10, TINY), start + 9, height, 0, TINY))
+        short = shorten(text, sheet.width - start - 10, TINY, among=[entry[0] for entry in entries])
+        sheet.labels.append(Label(short, start + 9, height, 0, TINY))

@@ -60,7 +60,9 @@ def _width(text: str, bold: bool) -> float:
     return text_to_path.get_text_width_height_descent(text, font(text, 1, bold), False)[0] if text else 0.0
 
 
-def shorten(text: str, room: float, size: float = TEXT, bold: bool = False, among: Collection[str] = ()) -> str:
+def shorten(
+    text: str, room: float, size: float = TEXT, bold: bool = False, among: Collection[str] = ()
+) -> str:
     """Cut from the middle, unless that is where it differs from one of `among`."""
     kept = min(len(text), LONGEST)
     short = labels.shorten(text, kept, among)
@@ -72,7 +74,9 @@ def shorten(text: str, room: float, size: float = TEXT, bold: bool = False, amon
     return short
 
 
-def wrap(text: str, room: float, size: float = TEXT, bold: bool = False, among: Collection[str] = ()) -> list[str]:
+def wrap(
+    text: str, room: float, size: float = TEXT, bold: bool = False, among: Collection[str] = ()
+) -> list[str]:
     """One line if that fits, and otherwise two, cut if they must be."""
     if width(text, size, bold) <= room:
         return [text]

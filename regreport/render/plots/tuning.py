@@ -5,10 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from regreport.render import labels
 from regreport.render.plots import marks
 from regreport.render.plots.axis import Axis, floats, span
-from regreport.render.plots.catalogue import error_measure, gradient_descent, tunings
+from regreport.render.plots.catalogue import gradient_descent, tunings
 from regreport.render.plots.layout import Entry, chart, key, widest
 from regreport.render.plots.ranking import FAR_WORSE, error_title
 from regreport.render.plots.sheet import Chart, Sheet
@@ -33,7 +32,7 @@ def _path(name: str, sheet: Sheet, report: Results, say: Words) -> None:
     paths = {label: floats(path) for label, path in tuning.paths.items()}
     chosen, freest = _chosen(tuning), int(np.argmin(tuning.values))
     ranked = sorted(paths, key=lambda label: tuple(-np.nan_to_num(np.abs(paths[label][[chosen, freest]]))))
-    named = {label: labels.term(label, report.data.specs) for label in ranked[:NAMED_PATHS]}
+    named = {label: say.term(label) for label in ranked[:NAMED_PATHS]}
     x = _penalty_axis(name, tuning, say)
     y = span(*paths.values(), [0], title=say("coefficients_linear"))
     margin = min(widest(list(named.values()), TINY), 62) + 9
@@ -82,7 +81,8 @@ def explained_variance(sheet: Sheet, report: Results, say: Words) -> None:
 
 
 def degree(sheet: Sheet, report: Results, say: Words) -> None:
-    tuning = next(iter(tunings(report, "degree").values()))
+    tuned = tunings(report, "degree")
+    tuning = tuned.get(report.model.name) or tuned.get(report.validation.best) or next(iter(tuned.values()))
     entries = _both_errors(say)
     if tuning.unsearched_held_out:
         entries.append(Entry(say("unsearched"), "line", SECOND))
@@ -121,7 +121,7 @@ def _error_axis(shown: list[Tuning], report: Results, say: Words, training: bool
     for tuning in shown:
         series += [floats(tuning.held_out), *_bounds(tuning), floats(tuning.unsearched_held_out)]
         series += [floats(tuning.training), floats(tuning.unsearched_training)] * training
-    guessing = report.validation.baseline.get(error_measure(report)) or np.inf
+    guessing = report.validation.baseline.get(report.traits.metric) or np.inf
     lowest = span(*(tuning.held_out for tuning in shown), pad=0).low
     values = np.clip(np.concatenate(series), 0, FAR_WORSE * max(guessing, lowest))
     return span(values, title=error_title(report, say))

@@ -6,6 +6,7 @@ from regreport.errors import RegreportError
 from regreport.render import fonts, labels
 from regreport.render.environment import environment, explaining_faults
 from regreport.render.plots.text import isolated, shorten
+from regreport.report.effects import Subgroup
 from regreport.report.results import Results
 from regreport.settings import Presentation
 
@@ -36,7 +37,9 @@ class Words:
     def phrase(self, key: str, **parts: str) -> str:
         """The blanks are filled here and not by Jinja, so nothing escapes them."""
         try:
-            return str(self._phrases[key]).format_map({blank: isolated(part) for blank, part in parts.items()})
+            return str(self._phrases[key]).format_map(
+                {blank: isolated(part) for blank, part in parts.items()}
+            )
         except (KeyError, ValueError) as error:
             blanks = ", ".join(f"{{{blank}}}" for blank in parts) or "none"
             raise RegreportError(
@@ -53,8 +56,13 @@ class Words:
     def term(self, label: str) -> str:
         return labels.shown_term(label, self._report)
 
-    def reading(self, value: float | str | None, column: str) -> str:
-        return labels.reading(value, labels.described(column, self._report))
+    def reading(self, value: float | str | None, column: str, most: int = 48) -> str:
+        return labels.shown_value(value, column, self._report, most)
+
+    def subgroup(self, group: Subgroup) -> str:
+        return self(
+            "outcome", target=self.column(group.column), outcome=self.reading(group.value, group.column)
+        )
 
     def title(self, column: str) -> str:
         """A column's name and unit, for an axis."""
@@ -72,7 +80,7 @@ class Words:
     def outcome(self, label: str | None = None) -> str:
         """A class, by default the event. "yes" or "1" means nothing without the target's name."""
         data = self._report.data
-        label = label or data.classes[1]
+        label = label or data.classes[-1]
         return self("outcome", target=self.column(data.target), outcome=label) if len(label) <= 5 else label
 
     def candidate(self, name: str) -> str:
