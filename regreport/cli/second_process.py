@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 
 class SecondProcess:
-    """Enter it before any thread starts, since it may fork. If it dies, rendering raises BrokenProcessPool."""
+    """Enter it before any thread starts, since it may fork. If it dies, BrokenProcessPool is raised."""
 
     def __init__(self, outputs: Sequence[str], presentation: Presentation) -> None:
         self._endings = {Path(name).suffix.lower() for name in outputs}

@@ -14,6 +14,7 @@ from regreport.errors import RegreportError
 from regreport.render import arrange, labels, numbers
 from regreport.render.catalogues import translations
 from regreport.render.direction import isolated, isolated_term
+from regreport.render.plots.catalogue import drawn
 from regreport.report.expected_error import promise
 from regreport.settings import Language, Presentation
 
@@ -89,7 +90,7 @@ def _create(lang: Language, folder: str | None, _files: tuple[str, ...]) -> jinj
     )
     created.install_gettext_translations(translations(lang), newstyle=True)  # type: ignore[attr-defined]
     created.policies["ext.i18n.trimmed"] = True
-    created.globals.update(lang=lang, arrange=arrange)
+    created.globals.update(lang=lang, arrange=arrange, drawn=drawn)
     created.filters.update({write.__name__: write for write in FILTERS})
     created.filters.update({write.__name__: _then(write, keep) for write, keep in NAME_FILTERS.items()})
     return created

@@ -24,14 +24,14 @@ CHINESE_SPACES = re.compile(
 
 
 def page(report: Results, presentation: Presentation) -> str:
-    return fill("page.html", report, presentation, _embedded(report, presentation), font=_embedded_font)
+    return fill("page.html", report, presentation, font=_embedded_font, **_embedded(report, presentation))
 
 
 def fragment(report: Results, presentation: Presentation) -> str:
     """Its ids start with a digest of its content, so that several fragments can share a page."""
     digest = sha256(msgspec.json.encode([report, chosen(report, presentation)])).hexdigest()
-    source = _embedded(report, presentation)
-    return fill("fragment.html", report, presentation, source, prefix=f"regreport-{digest[:8]}-")
+    sources = _embedded(report, presentation)
+    return fill("fragment.html", report, presentation, prefix=f"regreport-{digest[:8]}-", **sources)
 
 
 def body(report: Results, presentation: Presentation, image_source: ImageSource) -> str:
@@ -75,8 +75,12 @@ def fill(
     return re.sub(r"\n\s+", "\n", text).strip() + "\n"
 
 
-def _embedded(report: Results, presentation: Presentation) -> ImageSource:
-    return lambda name: _data_url("image/svg+xml", plots.image(report, name, presentation, "svg"))
+def _embedded(report: Results, presentation: Presentation) -> dict[str, Any]:
+    kind = "image/svg+xml"
+    return {
+        "image_source": lambda name: _data_url(kind, plots.image(report, name, presentation, "svg")),
+        "phone_source": lambda: _data_url(kind, plots.phone_image(report, presentation)),
+    }
 
 
 def _embedded_font(name: str) -> str:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Literal
 from regreport.errors import RegreportError
 from regreport.render.matplotlib_loader import load_matplotlib
 from regreport.render.plots.answer import page_one
-from regreport.render.plots.catalogue import DRAWN_BY, Size, phone_size, sizes
+from regreport.render.plots.catalogue import DRAWN_BY, Size, all_sizes, phone_size, sizes
 from regreport.report.results import Results
 from regreport.settings import Presentation
 
@@ -30,7 +30,8 @@ def figure(report: Results, name: str, presentation: Presentation) -> "Figure":
 
 
 def figures(report: Results, presentation: Presentation) -> "dict[str, Figure]":
-    return _module("figure").Gallery({name: figure(report, name, presentation) for name in sizes(report)})
+    """Every plot, also those that the written report leaves out."""
+    return _module("figure").Gallery({name: figure(report, name, presentation) for name in all_sizes(report)})
 
 
 def image(report: Results, name: str, presentation: Presentation, form: Literal["svg", "png"]) -> bytes:
@@ -50,7 +51,7 @@ def pdf_pages(report: Results, names: Sequence[str], presentation: Presentation)
 
 
 def drawing(report: Results, name: str, presentation: Presentation, size: Size | None = None) -> "Sheet":
-    available = sizes(report)
+    available = all_sizes(report)
     if name not in available:
         raise RegreportError(f"This report has no plot named {name!r}. It has: {', '.join(available)}.")
     width, height = size or available[name]

@@ -1,6 +1,6 @@
 """Which of a report's effects its figures show, and which figure is page one's. Imports no matplotlib."""
 
-from regreport.render import arrange
+from regreport.render import arrange, labels
 from regreport.report.effects import Difference, Effect, Level, Subgroup
 from regreport.report.results import Results
 
@@ -56,6 +56,11 @@ def effect_rows(report: Results) -> list[EffectRow]:
 def claimed(effect: Effect, report: Results) -> bool:
     """The other effects are drawn in grey."""
     return effect.named or effect is arrange.focus(report)
+
+
+def turn(effect: Effect, report: Results) -> float | None:
+    """The turning point, rounded as its sentence rounds it."""
+    return effect.turning_point and labels.roughly(effect.turning_point, report.data.specs[effect.column])
 
 
 def with_panels(report: Results) -> list[Effect]:

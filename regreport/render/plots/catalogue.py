@@ -34,15 +34,35 @@ MODULES = {
     "degree descent",
     "classes": "roc precision_recall calibration check_calibration tradeoff boundary discriminant",
 }
+TUNING_PLOTS = {
+    "ridge": ("ridge_path", "ridge_error"),
+    "lasso": ("lasso_path", "lasso_error"),
+    "components": ("components_error", "explained_variance"),
+    "degree": ("degree",),
+}
 DRAWN_BY = {name: module for module, names in MODULES.items() for name in names.split()}
 
 
 def sizes(report: Results) -> dict[str, Size]:
-    """The plots that this report has, each with its width and height in inches."""
+    """The plots that the written report shows, each with its width and height in inches."""
+    spare = _spare(report)
+    return {name: size for name, size in all_sizes(report).items() if name not in spare}
+
+
+def all_sizes(report: Results) -> dict[str, Size]:
     groups = (_effect_plots, _model_plots, _data_plots, _check_plots, _comparison_plots, _class_plots)
     return {
         name: (size[0], round(size[1], 2)) for group in groups for name, size in group(report).items() if size
     }
+
+
+def _spare(report: Results) -> set[str]:
+    """Plots that only an analyst asks for: the tuning of models that lost, and inflation that is harmless."""
+    mattering = {report.model.name, report.recommended, report.validation.best}
+    tuned = mattering | {tuning.parameter for name, tuning in tunings(report).items() if name in mattering}
+    overlap = report.checks.get("multicollinearity")
+    spare = {plot for owner, plots in TUNING_PLOTS.items() if owner not in tuned for plot in plots}
+    return spare | ({"vif"} if overlap and overlap.verdict == "ok" else set())
 
 
 def phone_size(report: Results) -> Size:
@@ -50,7 +70,7 @@ def phone_size(report: Results) -> Size:
     name = answer.page_one(report)
     levels = len(answer.compared_groups(report))
     rows = {"effects": len(answer.effect_rows(report)), "groups": 2 * levels - 2}.get(name or "", 0)
-    return PHONE, sizes(report)[name or ""][1] + 0.13 * rows
+    return PHONE, all_sizes(report)[name or ""][1] + 0.13 * rows
 
 
 def _effect_plots(report: Results) -> dict[str, Size | None]:
@@ -97,10 +117,8 @@ def _check_plots(report: Results) -> dict[str, Size | None]:
 
 
 def _comparison_plots(report: Results) -> dict[str, Size | None]:
-    """Tuning is drawn only for the models that matter."""
-    mattering = {report.model.name, report.recommended, report.validation.best}
-    tuned = {name: tuning for name, tuning in tunings(report).items() if name in mattering}
-    components = [tuning for tuning in tuned.values() if tuning.parameter == "components"]
+    tuned = tunings(report)
+    components = tunings(report, "components").values()
     present = {
         "criterion_by_size": len(report.best_by_size) > 1,
         "ridge_path": "ridge" in tuned and tuned["ridge"].paths,
@@ -109,7 +127,7 @@ def _comparison_plots(report: Results) -> dict[str, Size | None]:
         "lasso_error": "lasso" in tuned,
         "components_error": components,
         "explained_variance": any(tuning.explained for tuning in components),
-        "degree": any(tuning.parameter == "degree" for tuning in tuned.values()),
+        "degree": tunings(report, "degree"),
         "descent": gradient_descent(report),
     }
     plots: dict[str, Size | None] = {"candidates": (FULL, 0.65 + 0.14 * len(arrange.candidate_rows(report)))}
@@ -233,12 +251,10 @@ def check_panels(report: Results) -> dict[str, Panel]:
 
 
 def inflation(report: Results) -> dict[str, float]:
-    """The terms with the most inflated variance, worst first, unless there is nothing amiss to show."""
+    """The terms with the most inflated variance, worst first. One term alone has nothing to show."""
     check = report.checks.get("multicollinearity")
     known = {term: value for term, value in check.vif_per_df.items() if value} if check else {}
-    return (
-        dict(sorted(known.items(), key=lambda item: -item[1])[:12]) if check and check.verdict != "ok" else {}
-    )
+    return dict(sorted(known.items(), key=lambda item: -item[1])[:12]) if len(known) > 1 else {}
 
 
 def tunings(report: Results, parameter: str | None = None) -> dict[str, Tuning]:

@@ -43,18 +43,21 @@ def effects(sheet: Sheet, report: Results, say: Words) -> None:
             colour = class_colour(report.data.classes.index(effect.outcome))
         repeated = i > 0 and rows[i - 1][0] is effect and sheet.width > NARROW
         colour = colour if answer.claimed(effect, report) else PALE
-        lines.append(Line("" if repeated else name, _change(effect, part, say), part, colour))
+        lines.append(Line("" if repeated else name, _change(effect, part, report, say), part, colour))
     first = rows[0][0]
     title = say("effects_classes") if several else _title(first, report, say)
     _table(sheet, sheet.box, lines, first, title, report, say)
 
 
-def _change(effect: Effect, part: Effect | Difference | Subgroup, say: Words) -> str:
+def _change(effect: Effect, part: Effect | Difference | Subgroup, report: Results, say: Words) -> str:
     ends = effect if isinstance(part, Subgroup) else part
     if effect.season and part is effect.peak:
         start, end = (labels.calendar_name(float(v), effect.season, say.lang) for v in (ends.start, ends.end))
     else:
-        start, end = (say.reading(value, effect.column, 22) for value in (ends.start, ends.end))
+        values = [
+            answer.turn(effect, report) if v == effect.turning_point else v for v in (ends.start, ends.end)
+        ]
+        start, end = (say.reading(value, effect.column, 22) for value in values)
     change = say.phrase("effect_from_to", start=start, end=end)
     if isinstance(part, Subgroup):
         return say.phrase("effect_where", change=change, subgroup=say.subgroup(part))
@@ -79,7 +82,7 @@ def groups(sheet: Sheet, report: Results, say: Words) -> None:
         for kind, size in sizes.items():
             if size and size.estimate is not None:
                 colour = MUTED if kind == "raw" and len(sizes) > 1 else ACCENT
-                lines.append(Line(say(kind), _change(effect, size, say), size, colour))
+                lines.append(Line(say(kind), _change(effect, size, report, say), size, colour))
     split = sheet.height - 18 - 72 * ROW * len(shown)
     order = [names.index(name) for name in labels.level_order(names, effect.column, report)]
     heading = say.phrase(
@@ -131,7 +134,7 @@ def _table(
 ) -> None:
     spec, narrow = labels.described(report.data.target, report), sheet.width < NARROW
     head = say("effects_head_change")
-    sizes = [(line.size.estimate, line.size.low, line.size.high) for line in lines]
+    sizes = [(line.size.estimate, *labels.interval(line.size)) for line in lines]
     written = [[labels.effect_size(value, first.unit, spec, sign=True) for value in size] for size in sizes]
     values = [estimate for estimate, _, _ in written]
     ranges = [
@@ -151,7 +154,8 @@ def _table(
     )
 
     ratio = first.unit == "percent"
-    estimates, lows, highs = np.maximum(1 + floats(sizes).T / 100, 1e-9) if ratio else floats(sizes).T
+    exact = floats([(line.size.estimate, line.size.low, line.size.high) for line in lines]).T
+    estimates, lows, highs = np.maximum(1 + exact / 100, 1e-9) if ratio else exact
     x = span(estimates, lows, highs, [float(ratio)], title=title, style="ratio" if ratio else "number")
     middle = Box(left, cell.bottom, max(right, left + 60), cell.top - 8)
     on = chart(sheet, x, levels([""] * len(lines), downward=True), middle)

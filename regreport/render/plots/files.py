@@ -1,5 +1,6 @@
 """Sheets as files, written by matplotlib."""
 
+import re
 from collections.abc import Sequence
 from io import BytesIO
 from typing import Literal
@@ -12,12 +13,19 @@ from regreport.render.plots.sheet import Sheet
 
 DOTS_PER_INCH = 200
 UNDATED = {"svg": dict.fromkeys(["Date", "Creator", "Format", "Type"]), "png": {"Software": None}}
+# matplotlib spends six decimals and a style on each dot, which is two thirds of an HTML report's size.
+DOTS = re.compile(rb'(?: *<use xlink:href="#m\w+" [^>]*( style="[^"]*")/>\n)+')
+SURPLUS = re.compile(rb'(?<=\.\d\d)\d+| style="[^"]*"|\n? +(?=<)')
 
 
 def image(sheet: Sheet, form: Literal["svg", "png"]) -> bytes:
     with own_style():
         flat(sheet).savefig(file := BytesIO(), format=form, dpi=DOTS_PER_INCH, metadata=UNDATED[form])
-    return file.getvalue()
+    return DOTS.sub(_compact, file.getvalue()) if form == "svg" else file.getvalue()
+
+
+def _compact(dots: re.Match[bytes]) -> bytes:
+    return b"<g%s>%s</g>" % (dots[1], SURPLUS.sub(b"", dots[0]))
 
 
 def pdf(sheets: Sequence[Sheet]) -> bytes:

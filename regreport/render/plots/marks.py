@@ -24,10 +24,12 @@ def band(on: Chart, x: Any, low: Any, high: Any, colour: str = ACCENT, alpha: fl
         on.area(np.r_[x[run], x[run][::-1]], np.r_[low[run], high[run][::-1]], colour, alpha)
 
 
-def curve(on: Chart, drawn: Curve | None, colour: str = ACCENT, alpha: float = 0.18) -> None:
+def curve(
+    on: Chart, drawn: Curve | None, colour: str = ACCENT, alpha: float = 0.18, size: float = 1.3
+) -> None:
     if drawn:
         band(on, drawn.x, drawn.low, drawn.high, colour, alpha)
-        on.line(drawn.x, drawn.y, colour)
+        on.line(drawn.x, drawn.y, colour, size)
 
 
 def cloud(on: Chart, panel: Panel) -> None:
@@ -89,13 +91,18 @@ def flag(sheet: Sheet, on: Chart, panel: Panel) -> None:
 def contents(on: Chart, panel: Panel, colour: str = ACCENT, shift: float = 0.0) -> None:
     """Whatever the panel holds, on an axis from `scales.x_axis`. `shift` moves groups aside for others."""
     cloud(on, panel)
-    curve(on, panel.curve, colour, 0.18 if panel.x else 0.25)
+    if panel.x or on.box.width > 200:
+        curve(on, panel.curve, colour, 0.18 if panel.x else 0.25)
+    else:  # a fine line leaves a narrow band in sight
+        curve(on, panel.curve, colour, 0.3, 0.8)
     if groups := panel.groups:
         slots = np.arange(len(groups.levels)) + shift
         slot = on.box.width / max(len(slots), 1)
         if groups.low and groups.high:
-            whiskers(on, slots, groups.low, groups.high, colour, min(1.2, slot / 4))
-        on.dots(slots, groups.middle, colour, round(float(np.clip(slot * 0.5, 1.5, 3.6)), 1))
+            ends, at, cap = [*groups.low, *groups.high], np.tile(slots, 2), min(3 / slot, 0.3)
+            whiskers(on, slots, groups.low, groups.high, colour, 0.9)
+            on.line(*outlines([at - cap, at + cap], [ends, ends]), colour, 0.6)
+        on.dots(slots, groups.middle, colour, round(float(np.clip(slot * 0.5, 1.5, 3.2)), 1))
 
 
 def row_guides(on: Chart, rows: int, shift: float = 0.0) -> None:

@@ -77,9 +77,8 @@ class Row(NamedTuple):
 
 def grid(panels: Sequence[Panel]) -> tuple[list[Row], int]:
     """Evenly filled rows, and the cells across. A panel gets two cells if its levels' names need them."""
-    cell = GRID_WIDTH / min(len(panels) + 1, MOST_ACROSS)
-    spans = [_span(panel, cell) for panel in panels]
-    across = max(ceil(sum(spans) / ceil(sum(spans) / MOST_ACROSS)), *spans)
+    spans = [_span(panel, GRID_WIDTH / _across(len(panels))) for panel in panels]
+    across = max(_across(sum(spans)), *spans)
     rows: list[list[tuple[int, int]]] = []
     for i, span in enumerate(spans):
         free = [row for row in rows if sum(taken for _, taken in row) + span <= across]
@@ -88,6 +87,10 @@ def grid(panels: Sequence[Panel]) -> tuple[list[Row], int]:
         (free[0] if free else rows[-1]).append((i, span))
     cell = GRID_WIDTH / across
     return [Row(row, any(_lying(panels[i]) > span * cell for i, span in row)) for row in rows], across
+
+
+def _across(cells: int) -> int:
+    return ceil(cells / ceil(cells / MOST_ACROSS))
 
 
 def _span(panel: Panel, cell: float) -> int:
@@ -99,4 +102,4 @@ def _lying(panel: Panel) -> float:
     """About the width that the levels' names need side by side."""
     names = panel.groups.levels if panel.groups else []
     letters = max((sum(1 + (east_asian_width(c) == "W") for c in name) for name in names), default=0)
-    return GUTTER + len(names) * min(3.5 * letters + 3, NAME_ROOM)
+    return GUTTER + len(names) * min(3.3 * letters + 3, NAME_ROOM)

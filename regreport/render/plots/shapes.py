@@ -30,7 +30,7 @@ def curve(sheet: Sheet, report: Results, say: Words) -> None:
     y = predicted_axis(report, say, ys_of(panel), outcome=effect.outcome)
     on = chart(sheet, x_axis(panel, report, say), y)
     marks.contents(on, panel)
-    for phrase, at in (("turns_at", effect.turning_point), ("steps_at", effect.step_at)):
+    for phrase, at in (("turns_at", answer.turn(effect, report)), ("steps_at", effect.step_at)):
         if at is not None and not panel.groups:
             marks.rule(on, x=at, colour=SECOND)
             text = say(phrase, value=say.reading(at, effect.column))

@@ -1,7 +1,6 @@
 """Labels' text: cleaned, measured, and cut or wrapped to fit."""
 
 import threading
-import unicodedata
 from collections.abc import Collection
 from functools import cache, lru_cache
 
@@ -9,27 +8,22 @@ from matplotlib.font_manager import FontEntry, FontProperties, fontManager
 from matplotlib.textpath import text_to_path
 
 from regreport.render import fonts, labels
+from regreport.render.direction import MARK
 from regreport.render.environment import UNPRINTABLE
 from regreport.render.plots.style import TEXT
 
 LONGEST = 200  # characters; more than any plot has room for
-LEFT_TO_RIGHT = "\u200e"
 _registering = threading.Lock()
 
 
 def plain(text: str) -> str:
     """One line, without control characters, with a placeholder for what no font can draw."""
     line = " ".join(UNPRINTABLE.sub("", text).split())
-    if LEFT_TO_RIGHT in line:
-        # The first mark keeps a phrase from turning round when it starts with a right-to-left name.
-        line = f"{LEFT_TO_RIGHT}\u00a0{line.removeprefix(LEFT_TO_RIGHT).lstrip()}"
+    if MARK in line:
+        # In a PDF a mark takes up room, and pushes the letters of its own font into the next word. A blank in
+        # the typeface ends that font's run.
+        line = line.replace(MARK, f"{MARK}\u200a")
     return line.translate({ord(letter): "□" for letter in fonts.fallbacks(line)[1]})
-
-
-def isolated(name: str) -> str:
-    """A right-to-left name that cannot draw the rest of a phrase into its own direction."""
-    turned = any(unicodedata.bidirectional(letter) in ("R", "AL") for letter in name)
-    return name + LEFT_TO_RIGHT * turned
 
 
 def font(text: str, size: float, bold: bool, region: str = "zh-TW") -> FontProperties:
@@ -80,11 +74,11 @@ def wrap(
     """One line if that fits, and otherwise two, cut if they must be."""
     if width(text, size, bold) <= room:
         return [text]
-    short = shorten(text, 1.85 * room, size, bold, among)
-    middle = len(short) // 2
-    breaks = [i + 1 for i, letter in enumerate(short[:-1]) if letter in " _-:/…"]
-    for at in [*sorted(breaks, key=lambda at: abs(at - middle))[:2], middle]:
-        lines = [short[:at].rstrip(), short[at:]]
-        if max(width(line, size, bold) for line in lines) <= room:
-            return lines
+    for fill in (1.9, 1.7, 1.5):
+        short = shorten(text, fill * room, size, bold, among)
+        breaks = [i + 1 for i, letter in enumerate(short[:-1]) if letter in " _-:/…"] or [len(short) // 2]
+        for at in sorted(breaks, key=lambda at: abs(at - len(short) / 2))[:2]:
+            lines = [short[:at].rstrip(), short[at:]]
+            if max(width(line, size, bold) for line in lines) <= room:
+                return lines
     return [shorten(text, room, size, bold, among)]

@@ -4,8 +4,9 @@ from typing import Any
 
 from regreport.errors import RegreportError
 from regreport.render import fonts, labels
+from regreport.render.direction import isolated
 from regreport.render.environment import environment, explaining_faults
-from regreport.render.plots.text import isolated, shorten
+from regreport.render.plots.text import shorten
 from regreport.report.effects import Subgroup
 from regreport.report.results import Results
 from regreport.settings import Presentation
