@@ -132,7 +132,11 @@ def fit_additive(
     model.renew(lines + gaps, share=0.5)
     model.settle(UPDATES)
     patterns = screen.of(model.state)
-    if may_decline and not _worth_going_on(patterns, problem, with_pairs):
+    seasonal = any(
+        axes[b.sides[0].axis].part.season and used > 1
+        for b, used in zip(model.blocks, model.freedom, strict=True)
+    )
+    if may_decline and not seasonal and not _worth_going_on(patterns, problem, with_pairs):
         return None
     bending = np.argsort(-patterns.bands["slow"], kind="stable").tolist()
     model.renew(

@@ -23,6 +23,7 @@ ROWS_PER_KNOT = 12
 MOST_LABELS, ROWS_PER_LABEL = 53, 8
 WIDEST_PAIR, WIDEST_PLAIN = 48, 60
 FEWEST_ROWS, LEAST_SHARE = 8, 0.01  # on each side of a step or a hinge
+TREND_SHARE = 0.1  # in time, where the last piece is all that a forecast has
 LONG_TAIL = 1.5  # skewness past which a curve is drawn over the log or the root
 HARMONICS = (1.0, 2.0, 3.0, 5.0)
 # What the best of all places is worth in separate tries, which neighbouring places are not.
@@ -83,7 +84,8 @@ class Offers:
             return
         yield from self._smooth(axis, values[rows]) if self.in_time and axis.trend else self._curves[name]
         if axis.size > 2:
-            yield from _breaks(name, values[rows], state.residuals[:, rows], state.weights[rows])
+            share = TREND_SHARE if axis.trend else LEAST_SHARE
+            yield from _breaks(name, values[rows], state.residuals[:, rows], state.weights[rows], share)
 
     def _smooth(self, axis: Axis, ordered: Floats) -> list[Part]:
         name, distinct, parts = axis.part.column, np.unique(ordered), []
@@ -147,9 +149,9 @@ def _knots(ordered: Floats, distinct: Floats, count: int) -> tuple[float, ...]:
     return tuple(knots.tolist())
 
 
-def _breaks(name: str, ordered: Floats, residuals: Floats, weights: Floats) -> Iterator[Part]:
+def _breaks(name: str, ordered: Floats, residuals: Floats, weights: Floats, share: float) -> Iterator[Part]:
     """The step and the hinge that add most to a straight line, from running sums over the ordered rows."""
-    least = max(FEWEST_ROWS, int(LEAST_SHARE * len(ordered)))
+    least = max(FEWEST_ROWS, int(share * len(ordered)))
     starts = np.flatnonzero(np.diff(ordered)) + 1
     starts = starts[(starts >= least) & (starts <= len(ordered) - least)]
     if not starts.size:

@@ -130,9 +130,13 @@ def cross_products(matrix: Floats, weights: Floats) -> Floats:
 
 
 def factorise(gram: Floats, penalties: Floats) -> Floats:
-    """The lower Cholesky factor of a ridge system. A trace of each column's own size keeps it regular."""
-    system = gram.copy()
-    system.flat[:: len(gram) + 1] += penalties + 1e-10 * gram.diagonal() + 1e-12
+    """The lower Cholesky factor of a ridge system. Column 0 is the intercept.
+
+    A trace of penalty on the others keeps it regular, and leaves at zero a column that a fold holds constant.
+    """
+    system, trace = gram.copy(), 1e-9 * np.maximum(gram.diagonal(), 1e-3 * gram[0, 0])
+    trace[0] = 0
+    system.flat[:: len(gram) + 1] += penalties + trace
     return lapack.dpotrf(system.T, lower=True, overwrite_a=True)[0]
 
 

@@ -21,7 +21,7 @@ from regreport.models.shapes.union import Entry
 from regreport.solvers.algebra import whiten
 from regreport.solvers.likelihood import STEADYING
 
-LEVEL = 0.02  # for all shapes together, and again for all pairs
+LEVEL = 0.025  # for all shapes together, and again for all pairs
 LEAST_GAIN = 0.008  # of the deviance: in a long table, less is certain and still not worth a term
 ROUNDS = 6
 MOST_SHAPES = 14
