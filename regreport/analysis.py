@@ -25,6 +25,7 @@ from regreport.inference.fitting import fit
 from regreport.inference.shown import show
 from regreport.parallel import in_background, one_blas_thread
 from regreport.prepare.pipeline import prepare
+from regreport.report.privacy import protect
 from regreport.report.results import SCHEMA_VERSION, Results
 from regreport.search.summary import best_by_size, describe_searches
 from regreport.settings import Settings
@@ -52,7 +53,7 @@ def analyse(source: Any, settings: Settings, progress: Progress = lambda stage: 
     progress("preparing")
     with one_blas_thread:
         plan = make_plan(data, terms or main_effects(data.columns), settings, family_of(data.summary).outputs)
-        return _analyse(plan if settings.family else widened(plan), settings, progress)
+        return protect(_analyse(plan if settings.family else widened(plan), settings, progress))
 
 
 def _analyse(every_row: Plan, settings: Settings, progress: Progress) -> Results:

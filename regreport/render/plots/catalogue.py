@@ -16,7 +16,7 @@ Size = tuple[float, float]
 
 FULL, HALF, PHONE = 6.7, 3.25, 3.6
 STANDARD: Size = (HALF, 2.0)
-MOST_ROWS, MOST_PANELS, MOST_CLASSES = 20, 20, 4
+MOST_ROWS, MOST_PANELS, MOST_CLASSES = 20, 24, 4
 COOK_CONTOURS = (0.5, 1.0)
 ROW, TALL = 0.23, 0.42  # inches: a row of the effects, and the room that names on end add to a row of panels
 
@@ -198,7 +198,7 @@ def drawn(plot: str, report: Results) -> Drawn:
     return Drawn(
         column=panels[0].name if plot == "line" else lead.column if lead else "",
         points=any(panel.x for panel in panels),
-        sampled=any(panel.sampled and panel.x for panel in panels)
+        sampled=any(panel.sampled and (panel.x or panel.bins) for panel in panels)
         or (plane is not None and len(plane.x) < report.data.rows_used and not report.settings.no_points),
         far=any(bulk(side) != (min(side), max(side)) for side in sides),
         bins=any(panel.bins for panel in panels) or (plane is not None and report.settings.no_points),
