@@ -1,6 +1,5 @@
 """Grouping and ordering for the templates. Nothing here computes a statistic or writes a sentence."""
 
-import re
 import shlex
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,6 +8,7 @@ from typing import TypeVar
 
 import msgspec
 
+from regreport.render.labels import columns_of
 from regreport.report.effects import Difference, Effect, Subgroup
 from regreport.report.model import Coefficient, Model
 from regreport.report.profile import ColumnProfile
@@ -18,6 +18,7 @@ from regreport.settings import Settings
 
 TEXT_WIDTH = 6.75  # inches, with a little slack for rounding
 MOST_FINDINGS = 3
+CURVED = ("spline", "ramp", "hinge", "wave")
 T = TypeVar("T")
 
 
@@ -49,10 +50,19 @@ def clear(difference: Effect | Difference | Subgroup) -> bool:
 
 
 def subgroups(effect: Effect) -> list[Subgroup]:
-    """Those of the first column that the effect depends on. Of more than three, the two extremes."""
-    groups = [g for g in effect.by if g.column == effect.by[0].column and g.estimate is not None]
-    ranked = sorted(groups, key=lambda group: group.estimate or 0.0)
-    return groups if len(groups) <= 3 else [ranked[-1], ranked[0]]
+    """Those of the first column that the effect depends on; of more than three, the two extremes.
+
+    None, if the figures would look alike: each extreme must lie outside the other's interval.
+    """
+    known = [
+        g for g in effect.by if g.column == effect.by[0].column and None not in (g.estimate, g.low, g.high)
+    ]
+    if not known:
+        return []
+    least, most = (pick(known, key=lambda group: group.estimate or 0.0) for pick in (min, max))
+    if (least.estimate or 0.0) >= (most.low or 0.0) or (most.estimate or 0.0) <= (least.high or 0.0):
+        return []
+    return known if len(known) <= 3 else [most, least]
 
 
 def partners(report: Results, column: str) -> list[str]:
@@ -61,21 +71,12 @@ def partners(report: Results, column: str) -> list[str]:
     return list(dict.fromkeys(o for product in products if column in product for o in product if o != column))
 
 
-def jointly_read(model: Model) -> set[str]:
+def jointly_read(model: Model, report: Results) -> set[str]:
     """The terms whose single coefficients mean little: a curve's pieces, and the line under them."""
-    pieces = [
-        factor
-        for factors in model.equation.columns
-        for factor in factors
-        if factor.power > 1 or factor.kind in ("spline", "ramp", "hinge", "wave")
-    ]
-    bent = {factor.column for factor in pieces}
-    forms: dict[str, str] = {}  # a column that is there both plain and logged is a curve too
-    for factor in (factor for factors in model.equation.columns for factor in factors):
-        if factor.kind == "value" and forms.setdefault(factor.column, factor.transform) != factor.transform:
-            bent.add(factor.column)
-    held = [rf"(?:^|[(:]){re.escape(column)}(?:$|[):,*])" for column in bent]
-    return {term for term in model.terms if held and re.search("|".join(held), term)}
+    factors = [factor for product in model.equation.columns for factor in product]
+    forms = Counter(column for column, _ in {(f.column, f.transform) for f in factors if f.kind == "value"})
+    bent = {f.column for f in factors if f.power > 1 or f.kind in CURVED or forms[f.column] > 1}
+    return {term for term in model.terms if bent and bent.intersection(columns_of([term], report))}
 
 
 def agreeing(searches: Mapping[str, Search]) -> list[list[str]]:
@@ -107,16 +108,10 @@ def largest(coefficients: Mapping[str, Coefficient], most: int) -> list[str]:
     return [key for key in coefficients if key in kept]
 
 
-def coefficients_by_term(model: Model) -> list[tuple[str, int]]:
-    """How many each term has, leaving out those that are shrunk to zero."""
-    return list(Counter(c.term for c in model.coefficients.values() if c.term and c.estimate).items())
-
-
 def richer(report: Results) -> str | None:
     """The best model that has terms which the plain searches could not choose."""
     for name, *_ in candidate_rows(report):
-        candidate = report.candidates[name]
-        if candidate.kind == "curved" and not set(candidate.terms) <= set(report.terms):
+        if not set(report.candidates[name].terms) <= set(report.terms):
             return name
     return None
 

@@ -45,13 +45,24 @@ def shown_term(label: str, report: Results, most: int | None = None) -> str:
     """A term or a coefficient, such as `log(x):kind[b]`, with each column under its shown name."""
     if label in report.data.specs:
         return shown(label, report, most)
+    named = _columns_in(label, report)
+    return named.sub(lambda found: shown(found[1], report, most) if found[1] else found[0], term(label))
+
+
+def columns_of(terms: Iterable[str], report: Results) -> list[str]:
+    """The columns that these terms or coefficients are made of, each once."""
+    columns = []
+    for label in terms:
+        found = [] if label in report.data.specs else _columns_in(label, report).findall(term(label))
+        columns += list(filter(None, found)) or [label]
+    return list(dict.fromkeys(columns))
+
+
+def _columns_in(label: str, report: Results) -> re.Pattern[str]:
+    """Matches a column's name as its group, or else a level in brackets, so that no name is seen in that."""
     held = sorted((column for column in report.data.specs if column in label), key=len, reverse=True)
-    # A column's name is matched before a level's brackets are, since it may hold brackets of its own.
     names = "|".join(map(re.escape, held))
-    pattern = rf"(?<![^(:/*+ -])(?:{names})(?![^):\[,/*+ ⁰¹²³⁴⁵⁶⁷⁸⁹-])|\[.*?\](?=$|:)"
-    return re.sub(
-        pattern, lambda found: shown(found[0], report, most) if found[0] in held else found[0], term(label)
-    )
+    return re.compile(rf"(?<![^(:/*+ -])({names})(?![^):\[,/*+ ⁰¹²³⁴⁵⁶⁷⁸⁹-])|\[.*?\](?=$|:)")
 
 
 def shown_value(value: float | str | None, column: str, report: Results, most: int = 48) -> str:

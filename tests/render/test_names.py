@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from regreport.render.direction import MARK
 from regreport.render.docx_text import run
-from regreport.render.labels import level_order, shorten, shown, shown_term
+from regreport.render.labels import columns_of, level_order, shorten, shown, shown_term
 from tests.commands import example
 from tests.pages import parsed
 
@@ -40,6 +40,7 @@ def test_a_term_takes_its_columns_labels_but_not_its_levels():
     report = labelled(label={"age": "years old", "garage": "parking"})
     assert shown_term("I(age**2):garage[age]", report) == "years old²:parking[age]"
     assert shown_term("log(age)", report) == "log(years old)"
+    assert columns_of(["hinge(area, 3):district[age]", "I(area**2)"], report) == ["area", "district"]
 
 
 def test_levels_follow_the_order_asked_for():

@@ -78,6 +78,10 @@ def test_only_the_first_three_named_effects_are_worded():
         ),
         ({"shape": "step", "step_at": 3.0}, "comes as a step, when wt reaches 3."),
         ({"unit": "points", "estimate": 16, "low": 0.654, "high": 31.46}, "points higher (0.7 to 31)."),
+        (
+            {"by": [Subgroup("am", 0.0, -2, -3, -1), Subgroup("am", 1.0, -6, -8, -4)]},
+            "(2.5 to 5.4). The gap depends on am: it is 2 where that is 0 and 6 where that is 1.",
+        ),
         ({"shape": "curve"}, "The link is curved."),
         ({"high": 1.0}, "wt is linked with mpg, but not as one steady rise or fall."),
         (
