@@ -6,5 +6,6 @@ theme:
   color_mode: auto
   user_color_mode_toggle: true
   highlightjs: false # the theme would load it from the web
+  custom_dir: theme
 plugins:
   - regreport

@@ -1,23 +1,33 @@
 """Reports and fragments, made again only when something that they depend on has changed."""
 
+import os
+import warnings
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from hashlib import file_digest, sha256
 from importlib.metadata import version
 from pathlib import Path
 from re import findall, sub
+from typing import Any
 
-from msgspec import json
+from msgspec import Struct, json
 
 from regreport.api.config import is_report
 from regreport.api.files import write_files
 from regreport.api.rewording import for_saved, reworded
 from regreport.embed.request import Request
 from regreport.errors import RegreportError
+from regreport.render import fonts
 from regreport.report import storage
 from regreport.report.results import Results
 
 VERSION = version("regreport")
+
+
+class Fragment(Struct, frozen=True):
+    html: str
+    missing_fonts: list[str]  # said again by every build that uses it
 
 
 class Cache:
@@ -33,30 +43,34 @@ class Cache:
             report = reworded(report, for_saved(report, request.configured))
         else:
             name = [str(request.source), request.settings]
-            saved = self._kept(name, _fingerprint(request.source), lambda: _analysed(request))
+            saved = self._kept(name, fingerprint(request.source), lambda: _analysed(request))
             report = json.decode(saved, type=Results)
         return reworded(report, request.words)
 
-    def fragment(self, request: Request, report: Results) -> str:
+    def fragment(self, request: Request, report: Results) -> Fragment:
         def rendered() -> bytes:
             from regreport.render.html import fragment
 
-            return fragment(report, request.presentation).encode()
+            with missing_fonts() as missing:
+                html = fragment(report, presentation)
+            return json.encode(Fragment(html, missing))
 
-        folder = request.presentation.templates
-        templates = sorted(path for path in Path(folder).rglob("*") if path.is_file()) if folder else []
-        state = [report, {str(path): _fingerprint(path) for path in templates}]
-        name = [str(request.source), request.settings, request.words, request.presentation]
-        return self._kept(name, state, rendered).decode()
+        presentation = request.presentation
+        templates = presentation.templates and fingerprint(Path(presentation.templates))
+        state = [report, templates, fonts.signature(json.encode(report).decode(), presentation.lang)]
+        name = [str(request.source), request.settings, request.words, presentation]
+        return json.decode(self._kept(name, state, rendered), type=Fragment)
 
     def _kept(self, name: object, state: object, make: Callable[[], bytes]) -> bytes:
-        """One file for each name, so that new data replaces old. Its first line stamps its state."""
+        """One file for each name, so that new data replaces old.
+
+        Its first line stamps both its state and its content, so a damaged file is made again too.
+        """
         path = self.folder / _digest(name)
-        stamp = _digest([VERSION, state]).encode()
         try:
             if path.exists():
                 found, _, content = path.read_bytes().partition(b"\n")
-                if found == stamp:
+                if found == _digest([VERSION, state, content]).encode():
                     return content
             self.folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
@@ -64,8 +78,26 @@ class Cache:
                 f"Cannot use the cache {self.folder}: {error.strerror}. Make it a writable folder."
             ) from None
         content = make()
-        write_files({path: stamp + b"\n" + content})
+        write_files({path: _digest([VERSION, state, content]).encode() + b"\n" + content})
         return content
+
+
+@contextmanager
+def missing_fonts() -> Iterator[list[str]]:
+    """Collects those warnings, which a site must count as its own. Others go on their way."""
+    missing: list[str] = []
+    with warnings.catch_warnings():
+        show = warnings.showwarning
+
+        def collect(message: Warning | str, *where: Any) -> None:
+            if not isinstance(message, fonts.MissingFont):
+                show(message, *where)
+            elif str(message) not in missing:
+                missing.append(str(message))
+
+        warnings.simplefilter("always", fonts.MissingFont)
+        warnings.showwarning = collect  # type: ignore[assignment]
+        yield missing
 
 
 def with_unique_ids(fragment: str, seen: Counter[str]) -> str:
@@ -87,9 +119,12 @@ def _digest(value: object) -> str:
     return sha256(json.encode(value)).hexdigest()[:32]
 
 
-def _fingerprint(path: Path) -> str:
-    """By content: a fresh checkout changes every file's time."""
+def fingerprint(path: Path) -> str:
+    """Of a file or folder, by content: a checkout changes every date, and a copy may keep an old one."""
     try:
+        if path.is_dir():
+            files = sorted(file for file in path.rglob("*") if file.is_file())
+            return _digest([(os.fsencode(file.relative_to(path)), fingerprint(file)) for file in files])
         with path.open("rb") as file:
             return file_digest(file, "sha256").hexdigest()
     except OSError as error:

@@ -4,29 +4,24 @@ import re
 from collections import Counter
 from html import escape
 from pathlib import Path
-from textwrap import dedent
 from typing import Any
 
-import yaml
 from mkdocs.config import Config, config_options
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.livereload import LiveReloadServer
 from mkdocs.plugins import BasePlugin, event_priority, get_plugin_logger
+from mkdocs.structure.files import File, Files
 from mkdocs.structure.pages import Page
 
 from regreport.api.gate import enforce
 from regreport.embed.cache import Cache, with_unique_ids
+from regreport.embed.fences import Block, blocks_in, replace_blocks
 from regreport.embed.request import read_request
+from regreport.embed.unpublished import withhold
 from regreport.errors import RegreportError
 
 log = get_plugin_logger("regreport")
 
-# Every fenced block, so that one that quotes ours is passed over whole.
-FENCED = re.compile(
-    r"^(?P<indent>[ \t]*)(?P<block>(?P<fence>(?P<mark>[`~])(?P=mark){2,}+)(?P<info>[^`\n]*)\n"
-    r"(?P<body>.*?)^(?P=indent) {0,3}(?P=fence)(?P=mark)*)[ \t]*$",
-    re.MULTILINE | re.DOTALL,
-)
 # A block is first one word, which Markdown leaves alone, and then an empty element.
 WORD = re.compile(r"(?:<p>)?regreportblock(\d+)x(?:</p>)?")
 QUOTED = re.compile(r"<pre\b.*?</pre>|<!--.*?-->", re.DOTALL)
@@ -39,7 +34,7 @@ class PluginConfig(Config):
 
 class RegreportPlugin(BasePlugin[PluginConfig]):
     def __init__(self) -> None:
-        self.blocks: dict[str, list[re.Match[str]]] = {}  # by page
+        self.blocks: dict[str, list[Block]] = {}  # by page
         self.inputs: set[Path] = set()
         self.server: LiveReloadServer | None = None
 
@@ -62,13 +57,11 @@ class RegreportPlugin(BasePlugin[PluginConfig]):
     def on_page_markdown(self, markdown: str, /, *, page: Page, **kwargs: Any) -> str:
         blocks = self.blocks[page.file.src_uri] = []
 
-        def set_aside(block: re.Match[str]) -> str:
-            if block["info"].split()[:1] != ["regreport"]:
-                return block[0]
+        def set_aside(block: Block) -> str:
             blocks.append(block)
-            return f"{block['indent']}regreportblock{len(blocks) - 1}x"
+            return f"regreportblock{len(blocks) - 1}x"
 
-        return FENCED.sub(set_aside, markdown)
+        return replace_blocks(markdown, set_aside)
 
     def on_page_content(self, html: str, /, *, page: Page, **kwargs: Any) -> str:
         """Only Markdown knows whether an indented block is an example or lies in a list."""
@@ -77,11 +70,24 @@ class RegreportPlugin(BasePlugin[PluginConfig]):
             return html
 
         def as_written(word: re.Match[str]) -> str:
-            block = blocks[int(word[1])]
-            return escape(dedent(block[0]), quote=False)
+            return escape(blocks[int(word[1])].text, quote=False)
 
         html = QUOTED.sub(lambda quoted: WORD.sub(as_written, quoted[0]), html)
         return WORD.sub(r'<div data-regreport="\1"></div>', html)
+
+    def on_env(self, env: Any, /, *, config: MkDocsConfig, files: Files) -> Any:
+        """The last moment before MkDocs copies every file of docs/ into the site."""
+        read = [
+            _located(written, file, config)
+            for file in files
+            if file.is_documentation_page()
+            # A draft, or a page that a --dirty build skips, was not read; its table is as private.
+            for block in self.blocks.get(file.src_uri)
+            or blocks_in(file.content_bytes.decode(errors="replace"))
+            for written in block.files()
+        ]
+        withhold(read, files, config)
+        return env
 
     # After the search plugin, which would index the style sheet and lose the text after each report.
     @event_priority(-50)
@@ -89,42 +95,41 @@ class RegreportPlugin(BasePlugin[PluginConfig]):
         blocks = self.blocks.pop(page.file.src_uri, None)
         seen: Counter[str] = Counter()
         if blocks and page.content:
-            page.content = PLACE.sub(
-                lambda place: with_unique_ids(self.fragment(blocks[int(place[1])], page, config), seen),
-                page.content,
-            )
+            has_heading = "<h1" in page.content
+
+            def filled(place: re.Match[str]) -> str:
+                html = with_unique_ids(self.fragment(blocks[int(place[1])], page, config), seen)
+                # Material writes the page's title only if it finds no "<h1". Browsers ignore the case.
+                return html if has_heading else html.replace("<h1", "<H1")
+
+            page.content = PLACE.sub(filled, page.content)
         return context
 
-    def fragment(self, block: re.Match[str], page: Page, config: MkDocsConfig) -> str:
+    def fragment(self, block: Block, page: Page, config: MkDocsConfig) -> str:
         def locate(written: str) -> Path:
-            start = Path(config.docs_dir, "" if written.startswith("/") else Path(page.file.src_uri).parent)
-            path = (start / written.lstrip("/")).resolve()
+            path = _located(written, page.file, config)
             self.inputs.add(path)
             return path
 
-        source = block["info"].strip().removeprefix("regreport").strip()
+        def warn(cause: RegreportError | str) -> None:
+            log.warning("%s: %s: %s", page.file.src_uri, block.source or "regreport", cause)
+
         shown = ""
         try:
-            if not source:
-                raise RegreportError("The block names no file. Start it with: ```regreport data.csv")
-            request = read_request(source, _options(block["body"]), locate)
+            request = read_request(block.source, block.options(), locate)
             cache = Cache(Path(config.config_file_path or ".").parent / self.config.cache)
             report = cache.report(request)
-            shown = cache.fragment(request, report)
+            fragment = cache.fragment(request, report)
+            shown = fragment.html
+            for message in fragment.missing_fonts:
+                warn(message)
             enforce(report, request.delivery.fail_on)
         except RegreportError as error:
-            log.warning("%s: %s: %s", page.file.src_uri, source or "regreport", error)
+            warn(error)
         # The message itself stays in the log: it may name folders that a published page should not.
-        return shown or f"<pre><code>{escape(dedent(block[0]))}</code></pre>"
+        return shown or f"<pre><code>{escape(block.text)}</code></pre>"
 
 
-def _options(body: str) -> dict[str, Any]:
-    remedy = "Write one option to a line, such as `target: price`, and quote a value that holds `: `."
-    try:
-        # This loader leaves every value as text: the label `yes` and the column `007` stay as written.
-        options = yaml.load(dedent(body), yaml.BaseLoader) or {}
-    except yaml.YAMLError as error:
-        raise RegreportError(f"The options are not YAML: {' '.join(str(error).split())}. {remedy}") from None
-    if not isinstance(options, dict):
-        raise RegreportError(f"The options are not names with values. {remedy}")
-    return options
+def _located(written: str, file: File, config: MkDocsConfig) -> Path:
+    start = Path(config.docs_dir, "" if written.startswith("/") else Path(file.src_uri).parent)
+    return (start / written.lstrip("/")).resolve()

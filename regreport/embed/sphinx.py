@@ -15,7 +15,8 @@ from sphinx.util.typing import ExtensionMetadata
 
 from regreport.api.gate import enforce
 from regreport.api.options import FIELDS
-from regreport.embed.cache import VERSION, Cache, with_unique_ids
+from regreport.embed import page_inputs
+from regreport.embed.cache import VERSION, Cache, missing_fonts, with_unique_ids
 from regreport.embed.request import OPTIONS, read_request
 from regreport.errors import RegreportError
 
@@ -40,22 +41,27 @@ class RegreportDirective(SphinxDirective):
         try:
             given = {name: _value(name, text) for name, text in self.options.items()}
             request = node["request"] = read_request(self.arguments[0], given, self.locate)
+            if request.presentation.templates:  # which a config may have named
+                page_inputs.note(self.env, Path(request.presentation.templates))
             cache = _cache(self.env)
             report = cache.report(request)
-            node["html"] = cache.fragment(request, report)
+            fragment = cache.fragment(request, report)
+            node["html"] = fragment.html
             shown.append(node)
+            for message in fragment.missing_fonts:
+                self.warn(message, node)
             enforce(report, request.delivery.fail_on)
         except RegreportError as error:
-            _warn(error, node)
-            self.env.note_reread()  # or the next build would skip this page, and pass
-            return shown
-        if request.presentation.templates:
-            self.env.note_reread()  # Sphinx cannot depend on a folder; the cache decides instead
+            self.warn(error, node)
         return shown
+
+    def warn(self, cause: RegreportError | str, node: EmbeddedReport) -> None:
+        _warn(cause, node)
+        self.env.note_reread()  # or the next build would skip this page, and pass
 
     def locate(self, written: str) -> Path:
         path = Path(self.env.relfn2path(written)[1])
-        self.env.note_dependency(path)
+        page_inputs.note(self.env, path)
         return path
 
 
@@ -77,7 +83,8 @@ class AsNodes(SphinxPostTransform):
         for node in list(self.document.findall(EmbeddedReport)):
             try:
                 report = _cache(self.env).report(node["request"])
-                node.replace_self(doctree(report, node["request"].presentation))
+                with missing_fonts():  # said when the page was read
+                    node.replace_self(doctree(report, node["request"].presentation))
             except RegreportError as error:
                 _warn(error, node)
                 node.replace_self([])
@@ -92,6 +99,7 @@ def setup(app: Sphinx) -> ExtensionMetadata:
     app.add_node(EmbeddedReport)
     app.add_directive("regreport", RegreportDirective)
     app.connect("builder-inited", _choose_form)
+    page_inputs.connect(app)
     return {
         "version": VERSION,
         "env_version": crc32(VERSION.encode()),  # another version reads every page again
@@ -112,5 +120,5 @@ def _cache(env: BuildEnvironment) -> Cache:
     return Cache(Path(env.doctreedir) / "regreport")
 
 
-def _warn(error: RegreportError, node: EmbeddedReport) -> None:
-    logger.warning("%s", error, location=node, type="regreport")
+def _warn(cause: RegreportError | str, node: EmbeddedReport) -> None:
+    logger.warning("%s", cause, location=node, type="regreport")

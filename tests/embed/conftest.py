@@ -15,9 +15,9 @@ def work(monkeypatch):
     def count(module, name):
         original = getattr(module, name)
 
-        def counted(*arguments):
+        def counted(*arguments, **keywords):
             counts[name] += 1
-            return original(*arguments)
+            return original(*arguments, **keywords)
 
         monkeypatch.setattr(module, name, counted)
 
@@ -25,3 +25,9 @@ def work(monkeypatch):
     count(regreport.analysis, "analyse")
     count(regreport.render.html, "fragment")
     return counts
+
+
+@pytest.fixture
+def no_font():
+    """A private-use character, for a title: no installed font has it."""
+    return "\U0010fffd"

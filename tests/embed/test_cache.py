@@ -20,7 +20,7 @@ def embed(tmp_path):
     def embed(source, **options):
         request = read_request(source, {"sections": "appendix"} | options, tmp_path.joinpath)
         cache = Cache(tmp_path / "cache")
-        return cache.fragment(request, cache.report(request))
+        return cache.fragment(request, cache.report(request)).html
 
     return embed
 
@@ -91,3 +91,26 @@ def test_a_cache_that_cannot_be_made_is_explained(embed, tmp_path):
     (tmp_path / "cache").touch()
     with pytest.raises(RegreportError, match="Cannot use the cache"):
         embed("cars.json")
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda kept: kept[:-9], lambda kept: kept[:40] + b"\xff" + kept[41:], lambda kept: b""]
+)
+def test_a_damaged_file_is_made_again(embed, tmp_path, damage):
+    first = embed("cars.csv", predictors="wt")
+    for path in (tmp_path / "cache").iterdir():
+        path.write_bytes(damage(path.read_bytes()))
+    assert embed("cars.csv", predictors="wt") == first
+
+
+def test_a_newly_installed_font_renders_again(embed, work, monkeypatch):
+    embed("cars.json")
+    monkeypatch.setattr("regreport.render.fonts.signature", lambda text, lang: "another font")
+    embed("cars.json")
+    assert work["fragment"] == 2
+
+
+def test_labels_need_no_new_analysis(embed, work):
+    embed("cars.csv", predictors="wt", sections="summary")
+    assert "Kerb weight" in embed("cars.csv", predictors="wt", sections="summary", label="wt=Kerb weight")
+    assert work["analyse"] == 1

@@ -119,3 +119,13 @@ def test_nothing_overflows_at_400_px(site, visit, name):
     assert page.locator("div.regreport table").count() > 1
     assert page.evaluate(OVERFLOWING) == []
     assert page.evaluate("document.documentElement.scrollWidth") <= 400
+
+
+@pytest.mark.parametrize("site", ["mkdocs"], indirect=True)
+def test_the_examples_dark_switch_works(site, visit):
+    page, _ = visit(site / "index.html")
+    colour = "getComputedStyle(document.querySelector('div.regreport p')).color"
+    light = page.evaluate(colour)
+    page.locator("[data-bs-theme-value=dark]").dispatch_event("click")
+    assert page.evaluate("document.documentElement.dataset.bsTheme") == "dark"
+    assert page.evaluate(colour) != light

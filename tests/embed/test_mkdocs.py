@@ -77,6 +77,8 @@ def test_a_report_is_built_again_only_when_its_table_changes(site, work):
         ("regreport cars.csv\ntarget: mgp", "mgp"),
         ("regreport cars.csv\ntarget mpg", "not names with values"),
         ("regreport cars.csv\ntitle: a: b", "not YAML"),
+        ("regreport cars.csv\nlabel: wt=W\nlabel: hp=H", "given twice"),
+        ("`regreport cars.csv", "not closed"),
         ("regreport", "names no file"),
         ("regreport cars.csv\npredictors: wt\nsections: appendix\nfail-on: caution", "These checks trip"),
     ],
@@ -105,3 +107,56 @@ def test_serve_watches_each_input_even_one_added_later(site):
     )
     mkdocs(site)
     assert {str(site / "own.toml"), str(site / "own")} <= watched
+
+
+def published(site):
+    return sorted(path.name for path in (site / "site").rglob("*") if path.stem in ("cars", "own"))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("", ["cars.csv"]),
+        ("[The numbers](../cars.json#top)", ["cars.csv", "cars.json"]),
+        ('<a download href="../../cars.json">The numbers</a>', ["cars.csv", "cars.json"]),
+        ('<!-- <a href="../../cars.json"> -->\n\n`<a href="../../cars.json">`', ["cars.csv"]),
+        ("[Another site's](https://example.org/cars.json)", ["cars.csv"]),
+    ],
+)
+def test_what_a_block_reads_is_published_only_if_a_page_links_to_it(site, text, expected):
+    write(site, {"docs/in/other.md": text, "docs/own.toml": ""})
+    built(site, BLOCK.replace("sections", "config: own.toml\nsections"))
+    assert published(site) == expected
+
+
+def test_nor_is_the_table_of_a_faulty_block_or_of_a_draft(site):
+    write(site, {"mkdocs.yml": CONFIG + "draft_docs: draft.md", "docs/draft.md": BLOCK + "\n[It](cars.json)"})
+    write(site, {"docs/index.md": "```regreport /cars.csv\ntitle: a: b\n```"})
+    build(load_config(str(site / "mkdocs.yml")))
+    assert published(site) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "parent"),
+    [
+        (indent(BLOCK.replace("\ns", "\n\ns"), "> ", lambda line: True), "blockquote"),
+        (indent(BLOCK, "> > "), "blockquote > blockquote"),
+        ("- " + indent(BLOCK, "  ").lstrip(), "li"),
+    ],
+)
+def test_a_report_may_lie_in_a_quotation_or_a_list(site, text, parent):
+    assert built(site, f"Before.\n\n{text}\n\nAfter.").select(f"{parent} > div.regreport")
+
+
+def test_under_material_a_page_keeps_the_title_of_its_front_matter(site):
+    write(site, {"mkdocs.yml": CONFIG + "theme: material"})
+    soup = built(site, "---\ntitle: Our fleet\n---\n" + BLOCK.replace("appendix", "summary"))
+    assert soup.select_one("article > h1").get_text() == "Our fleet"
+
+
+def test_a_missing_font_fails_every_strict_build(site, caplog, no_font):
+    for _ in range(2):
+        caplog.clear()
+        with pytest.raises(Abort, match="strict"):
+            built(site, f"```regreport cars.json\nsections: summary\ntitle: A{no_font}\n```")
+        assert "font" in caplog.text

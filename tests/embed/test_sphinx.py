@@ -1,3 +1,4 @@
+import os
 import re
 import subprocess
 import sys
@@ -106,3 +107,35 @@ def test_a_parallel_build_shares_one_cache(site):
     command = [sys.executable, "-m", "sphinx", "-q", "-W", "-j", "2", site, site / "_build"]
     subprocess.run(command, check=True, timeout=300)
     assert all(page(site / "_build" / f"{name}.html").select("div.regreport") for name in names)
+
+
+@pytest.mark.parametrize("first", ["html", "text"])
+def test_a_table_replaced_by_an_older_file_is_noticed_by_every_builder(site, first):
+    write(site, {"index.rst": rst("cars.csv", predictors="wt", sections="summary")})
+    sphinx(site)
+    before = (site / "_build/html/index.html").read_text("utf-8")
+    write(site, {"cars.csv": "\n".join((site / "cars.csv").read_text().splitlines()[:24])})
+    os.utime(site / "cars.csv", (1, 1))
+    assert sphinx(site, first) == sphinx(site) == ""
+    after = site / "_build/html/index.html"
+    assert after.read_text("utf-8") != before
+
+    written = after.stat().st_mtime_ns
+    os.utime(site / "cars.csv")
+    sphinx(site)
+    assert after.stat().st_mtime_ns == written
+    (site / "cars.csv").unlink()
+    assert "Cannot read" in sphinx(site)
+
+
+def test_a_missing_font_fails_every_strict_build(site, no_font):
+    write(site, {"index.rst": rst("cars.json", sections="summary", title=no_font)})
+    for _ in range(2):
+        assert re.search(r"index\.rst:2: WARNING: .*font", sphinx(site))
+
+
+def test_a_table_option_takes_a_line_for_each_column(site):
+    labels = "mpg=Miles, per gallon\n      wt=Kerb weight"
+    write(site, {"index.rst": rst("cars.json", sections="summary", label=labels)})
+    assert sphinx(site) == ""
+    assert "Miles, per gallon" in page(site / "_build/html/index.html").get_text()
