@@ -94,4 +94,4 @@ def test_pins_give_way_with_the_choice_that_they_followed_from(given, expected):
 def test_a_report_of_a_transformed_target_is_a_config():
     first = regreport.build(CARS, formula="log(mpg) ~ wt + hp", output="old.json")
     again = regreport.build(CARS, config="old.json")
-    assert (again.data.target, again.model) == ("log(mpg)", first.model)
+    assert (again.data.target, again.data.logged, again.model) == ("mpg", True, first.model)
