@@ -77,7 +77,7 @@ class Report(Results, frozen=True, dict=True):
         """The report's plots by name."""
         from regreport.render import plots
 
-        return {name: plots.figure(self, name, Presentation(lang=self.lang)) for name in plots.sizes(self)}
+        return plots.figures(self, Presentation(lang=self.lang))
 
     def _repr_html_(self) -> str:
         from regreport.render.html import fragment
