@@ -67,7 +67,7 @@ def test_the_summary(monkeypatch):
     assert "price" in result.stderr
     assert "--target" in result.stderr
     text = " ".join(result.stdout.split())
-    assert f"{round(report.validation.headline['mae'], -2):,.0f}" in text
+    assert f"{round(report.validation.headline['median_miss'], -2):,.0f}" in text
     assert all(part in text for part in ("area", "Recommended", "Checks"))
 
 

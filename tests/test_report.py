@@ -1,5 +1,6 @@
 import pytest
 from matplotlib.figure import Figure
+from msgspec.structs import replace
 
 from tests.commands import CARS, example
 
@@ -16,6 +17,12 @@ def test_tables_hold_the_report_s_values():
     assert tables["checks"].verdict.to_dict() == {
         name: check.verdict for name, check in report.checks.items()
     }
+    first = report.effects[0]
+    assert list(tables["effects"].loc[0, ["column", "estimate", "raw_estimate"]]) == [
+        first.column,
+        first.estimate,
+        first.raw.estimate,
+    ]
     assert ["car"] in list(tables["ledger"]["columns"])
 
 
@@ -27,9 +34,9 @@ def test_the_confusion_table_has_a_row_for_each_observed_class(name):
 
 
 def test_an_empty_table_keeps_its_columns():
-    tables = example("mtcars", model="intercept_only").tables()
+    tables = replace(example("mtcars"), effects=[]).tables()
     assert tables["effects"].empty
-    assert "estimate" in tables["effects"]
+    assert all("estimate" in tables[name] for name in ("effects", "subgroups", "levels"))
 
 
 def test_figures():

@@ -29,5 +29,5 @@ def work(monkeypatch):
 
 @pytest.fixture
 def no_font():
-    """A private-use character, for a title: no installed font has it."""
+    """A private-use character, for a label in a plot: no installed font has it."""
     return "\U0010fffd"

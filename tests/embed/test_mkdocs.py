@@ -158,5 +158,5 @@ def test_a_missing_font_fails_every_strict_build(site, caplog, no_font):
     for _ in range(2):
         caplog.clear()
         with pytest.raises(Abort, match="strict"):
-            built(site, f"```regreport cars.json\nsections: summary\ntitle: A{no_font}\n```")
+            built(site, f"```regreport cars.json\nsections: summary\nlabel: mpg=A{no_font}\n```")
         assert "font" in caplog.text

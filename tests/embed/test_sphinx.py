@@ -129,7 +129,7 @@ def test_a_table_replaced_by_an_older_file_is_noticed_by_every_builder(site, fir
 
 
 def test_a_missing_font_fails_every_strict_build(site, no_font):
-    write(site, {"index.rst": rst("cars.json", sections="summary", title=no_font)})
+    write(site, {"index.rst": rst("cars.json", sections="summary", label=f"mpg=A{no_font}")})
     for _ in range(2):
         assert re.search(r"index\.rst:2: WARNING: .*font", sphinx(site))
 
