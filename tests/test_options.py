@@ -118,11 +118,17 @@ def test_render_changes_words_and_order_but_not_the_reference(tmp_path):
     assert "not a level" in refused("render", saved, "--order", "district=moon", "-o", out)
 
 
-def test_a_config_that_forbids_points_refuses_a_report_that_has_them(tmp_path):
-    example("mtcars").save(tmp_path / "cars.json")
-    (tmp_path / "private.toml").write_text("no-points = true")
-    arguments = ["--config", tmp_path / "private.toml", "-o", tmp_path / "cars.html"]
-    assert "holds single rows" in refused("render", tmp_path / "cars.json", *arguments)
+def test_render_leaves_the_points_out_for_good(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    example("houses").save("all.json")
+    Path("private.toml").write_text("no-points = true")
+    run("render", "all.json", "--no-points", "-o", "typed.json")
+    run("render", "all.json", "--config", "private.toml", "-o", "configured.json")
+    run("render", "typed.json", "--points", "-o", "again.json")
+    private = regreport.load("typed.json")
+    assert private == regreport.load("configured.json") == regreport.load("again.json")
+    assert private.settings.no_points
+    assert len(private.explained.observed.x) <= len(example("houses").explained.observed.x) / 10
 
 
 def test_the_language_stays_with_a_report_but_out_of_its_json():

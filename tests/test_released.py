@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
 from markupsafe import Markup
@@ -44,9 +45,22 @@ def path_of(tmp_path):
     return write
 
 
+def same_picture(old, new):
+    """Points come back in another order, and rounded to what their plot can show."""
+    rows = [[mark["row"] for mark in panel.get("marks", [])] for panel in (old, new)]
+    return (rows[0], sorted(old.get("classes", []))) == (rows[1], sorted(new.get("classes", []))) and all(
+        np.allclose(sorted(old[axis]), sorted(new[axis]), rtol=0, atol=np.ptp(old[axis]) / 50)
+        for axis in "xy"
+    )
+
+
 def lost(old, new, path="$"):
     """The paths at which `new` lacks a value that `old` has. It may have more keys."""
     if isinstance(old, dict) and isinstance(new, dict):
+        if old.get("x") and ("marks" in old or "grid" in old):
+            if not same_picture(old, new):
+                return [path]
+            old = {key: part for key, part in old.items() if key not in ("x", "y", "classes", "marks")}
         return [p for key, part in old.items() for p in lost(part, new.get(key, ...), f"{path}.{key}")]
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         return [p for index, part in enumerate(old) for p in lost(part, new[index], f"{path}[{index}]")]
@@ -71,6 +85,14 @@ def test_every_value_is_kept(name, path_of):
     assert [effect["column"] for effect in new["effects"] if effect["named"]] == CLAIMED[name]
     assert new["explanation"]["adjustment"] == "selected"
     assert (new["data"]["group"], new["data"]["time"]) == (old["settings"]["group"], old["settings"]["time"])
+
+
+def test_its_points_no_longer_give_back_the_rows(path_of):
+    old = saved("linear")
+    before, after = old["model"]["observed"], regreport.load(path_of(old)).model.observed
+    assert before["x"] != sorted(before["x"])
+    assert after.x == sorted(after.x)
+    assert not set(before["x"]) & set(after.x)
 
 
 def test_nothing_is_claimed_without_signal_or_for_a_fluke_of_the_search(path_of):

@@ -42,11 +42,12 @@ class Report(Results, frozen=True, dict=True):
         label: Mapping[str, str] | None = None,
         unit: Mapping[str, str] | None = None,
         order: Mapping[str, Sequence[str]] | None = None,
+        no_points: bool | None = None,
     ) -> None:
         """Write the report. The ending picks the format: .pdf, .html, .json, .docx or .md."""
         given = options.checked(
             {"fragment": fragment, "sections": sections, "templates": templates, "lang": lang or self.lang}
-            | {"label": label, "unit": unit, "order": order}
+            | {"label": label, "unit": unit, "order": order, "no_points": no_points}
         )
         presentation = options.pick(Presentation, given)
         output.check([Path(path)], presentation)

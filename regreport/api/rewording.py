@@ -1,4 +1,4 @@
-"""What can be changed in a finished report: the analyst's words, and the order in which levels are shown."""
+"""What can be changed in a finished report: the analyst's words, the levels' order, and its points."""
 
 import warnings
 from collections.abc import Collection, Mapping
@@ -14,7 +14,7 @@ from regreport.report.results import Results
 from regreport.report.storage import R
 
 WORDS = ("title", "author", "notes", "label", "unit")  # the settings that no analysis reads
-WITHOUT_REFIT = (*WORDS, "order")
+WITHOUT_REFIT = (*WORDS, "order", "no_points")
 
 
 def reworded(report: R, options: Mapping[str, Any]) -> R:
@@ -24,28 +24,32 @@ def reworded(report: R, options: Mapping[str, Any]) -> R:
     saved = report.settings
     given = {name: options[name] for name in WITHOUT_REFIT if name in options}
     words = overridden({name: getattr(saved, name) for name in WITHOUT_REFIT}, given)
+    words["no_points"] |= saved.no_points  # points that were left out cannot come back
     # Written down, so that these settings still give the same model.
     pinned = {
         name: _reference(report, name, levels)
         for name, levels in words["order"].items()
         if levels != saved.order.get(name)
     }
-    return replace(report, settings=replace(saved, **words, reference=saved.reference | pinned))
+    report = replace(report, settings=replace(saved, **words, reference=saved.reference | pinned))
+    if report.settings.no_points and not saved.no_points:
+        from regreport.report.privacy import protect
+
+        return protect(report)
+    return report
 
 
-def for_saved(report: Results, config: Mapping[str, Any]) -> dict[str, Any]:
-    """What a config says about a saved report. It may serve other tables too, so the rest is passed over."""
-    if config.get("no_points") and not report.settings.no_points:
-        raise RegreportError(
-            "The config asks for no-points, but this saved report holds single rows' values. "
-            "Build it again from the table with --no-points."
-        )
+def reconfigured(report: R, config: Mapping[str, Any], given: Mapping[str, Any]) -> R:
+    """For a saved report. Its config may serve other tables too, so what does not fit is passed over."""
     data = report.data
     labels = [name for name in data.predictors if data.specs[name].levels]
-    return {
+    fitting: dict[str, Any] = {
         option: {name: value for name, value in config.get(option, {}).items() if name in columns}
         for option, columns in {"label": _columns(data), "unit": _columns(data), "order": labels}.items()
     }
+    for name in TABLES:
+        fitting[name] = fitting.get(name, {}) | given.get(name, {})
+    return reworded(report, {"no_points": config.get("no_points", False), **given, **fitting})
 
 
 def _columns(data: Data) -> list[str]:

@@ -14,7 +14,7 @@ from regreport.api.config import DEFAULT_CONFIG, with_config
 from regreport.api.files import check_outputs, write_files
 from regreport.api.gate import enforce
 from regreport.api.options import Delivery, pick
-from regreport.api.rewording import for_saved, reworded
+from regreport.api.rewording import reconfigured
 from regreport.cli.console import guarded, notice, say
 from regreport.cli.options import HELP, GroupedCommand, given, parameters
 from regreport.cli.progress import Progress
@@ -26,7 +26,7 @@ from regreport.settings import Presentation
 
 COMPRESSED = (".gz", ".bz2", ".xz", ".zip", ".zst")
 READING = ("sheet", "sep", "decimal", "encoding", "na", "date_order")
-RENDERING = {*HELP["Output"], "order"} - {"no_points"}
+RENDERING = {*HELP["Output"], "order"}
 FILE = click.Path(path_type=Path, readable=False)
 CONFIG: list[click.Parameter] = [
     click.Option(
@@ -84,7 +84,7 @@ def build(data: str, config: Path | None, no_config: bool, **typed: Any) -> None
 def render(saved: Path, config: Path | None, no_config: bool, **typed: Any) -> None:
     """Write a saved report in any format, without refitting.
 
-    Of a config's options, only fragment, sections, templates, lang, label, unit and order apply here.
+    Of a config's options, only fragment, sections, templates, lang, label, unit, order and no-points apply.
     --order changes how levels are shown; their reference stays.
     """
     options = given(typed)
@@ -98,7 +98,7 @@ def render(saved: Path, config: Path | None, no_config: bool, **typed: Any) -> N
     outputs, inputs = [Path(name) for name in delivery.output], [saved, config or saved]
     output.check(outputs, presentation, inputs)
     report = api.load(saved)
-    report = reworded(reworded(report, for_saved(report, configured)), options)
+    report = reconfigured(report, configured, options)
     with SecondProcess(delivery.output, presentation) as render_all, Progress("writing"):
         output.save(report, outputs, presentation, inputs, render_all)
     _announce(delivery.output)

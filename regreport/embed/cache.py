@@ -15,7 +15,7 @@ from msgspec import Struct, json
 
 from regreport.api.config import is_report
 from regreport.api.files import write_files
-from regreport.api.rewording import for_saved, reworded
+from regreport.api.rewording import reconfigured, reworded
 from regreport.embed.request import Request
 from regreport.errors import RegreportError
 from regreport.render import fonts
@@ -39,13 +39,10 @@ class Cache:
     def report(self, request: Request) -> Results:
         """Pages that show different sections of one analysis share it."""
         if is_report(request.source):
-            report = storage.load(request.source, Results)
-            report = reworded(report, for_saved(report, request.configured))
-        else:
-            name = [str(request.source), request.settings]
-            saved = self._kept(name, fingerprint(request.source), lambda: _analysed(request))
-            report = json.decode(saved, type=Results)
-        return reworded(report, request.words)
+            return reconfigured(storage.load(request.source, Results), request.configured, request.words)
+        name = [str(request.source), request.settings]
+        saved = self._kept(name, fingerprint(request.source), lambda: _analysed(request))
+        return reworded(json.decode(saved, type=Results), request.words)
 
     def fragment(self, request: Request, report: Results) -> Fragment:
         def rendered() -> bytes:

@@ -59,6 +59,10 @@ def load(path: str | os.PathLike[str], kind: type[R]) -> R:
             raise msgspec.ValidationError(f"`{part}` does not agree with the rest")
     except (msgspec.DecodeError, UnicodeError) as error:
         raise RegreportError(f"{path} is not a valid report: {error}. {remedy}") from None
+    if version == 1:  # its points are exact and in the rows' order, from which the table can be rebuilt
+        from regreport.report.privacy import protect
+
+        return protect(report)
     return report
 
 
