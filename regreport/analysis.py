@@ -23,6 +23,7 @@ from regreport.inference.coefficients import coefficient_table
 from regreport.inference.dispersion import widened
 from regreport.inference.fitting import fit
 from regreport.inference.shown import show
+from regreport.models.workload import absorb_many_levels, require_affordable
 from regreport.parallel import in_background, one_blas_thread
 from regreport.prepare.pipeline import prepare
 from regreport.report.privacy import protect
@@ -52,7 +53,10 @@ def analyse(source: Any, settings: Settings, progress: Progress = lambda stage: 
         loaded()
     progress("preparing")
     with one_blas_thread:
-        plan = make_plan(data, terms or main_effects(data.columns), settings, family_of(data.summary).outputs)
+        data = absorb_many_levels(data, settings)
+        terms = terms or main_effects(data.columns)
+        require_affordable(data, terms)
+        plan = make_plan(data, terms, settings, family_of(data.summary).outputs)
         return protect(_analyse(plan if settings.family else widened(plan), settings, progress))
 
 

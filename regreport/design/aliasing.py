@@ -19,20 +19,24 @@ LONG = 20_000
 
 def triangular_factor(columns: Callable[[Dataset], Floats], width: int, data: Dataset) -> Floats:
     """The square R of the QR decomposition of a matrix that `columns` gives a batch of rows at a time."""
+    triangle = _short_factor(columns, width, data)
+    return np.vstack([triangle, np.zeros((width - len(triangle), width))])
+
+
+def _short_factor(columns: Callable[[Dataset], Floats], width: int, data: Dataset) -> Floats:
+    """With no more rows than the table has."""
     if len(data) > LONG:  # cross-products are several times faster, where they are safe
         (gram,) = data.total(partial(_cross_products, columns), width)
         lengths = np.sqrt(np.diag(gram))
         if lengths.all() and np.linalg.eigvalsh(gram / lengths / lengths[:, None])[0] > WELL_CONDITIONED:
             return np.linalg.cholesky(gram).T
     (factor,) = data.total(partial(_Factor.of, columns), width)
-    return np.vstack([factor.triangle, np.zeros((width - len(factor.triangle), width))])
+    return factor.triangle
 
 
 def design_triangle(design: Design, data: Dataset) -> Floats:
     """Of the columns alone, less what absorbed levels explain."""
-    return triangular_factor(
-        partial(matrix_of, design, within=within_of(design, data, None)), design.width, data
-    )
+    return _short_factor(partial(matrix_of, design, within=within_of(design, data, None)), design.width, data)
 
 
 def _cross_products(columns: Callable[[Dataset], Floats], batch: Dataset) -> tuple[Floats]:
@@ -60,10 +64,17 @@ def aliased_columns(triangle: Floats, design: Design, order: list[int] | None = 
     # A number near 1e9 that varies by 1 has lost nine digits before it reaches us.
     offsets = [max((abs(f.centre) / f.scale for f in factors), default=0.0) for factors in design.products]
     cutoffs = np.clip(10 * np.finfo(float).eps * np.array(offsets), CUTOFF, MAX_CUTOFF)
-    if order is None and (np.abs(np.diag(triangle)) > cutoffs * lengths).all():
+    if (
+        order is None
+        and len(triangle) == design.width
+        and (np.abs(np.diag(triangle)) > cutoffs * lengths).all()
+    ):
         return []
-    basis, rank, aliased, inherited = np.empty_like(triangle), 0, [], CUTOFF
+    basis, rank, aliased, inherited = np.empty((len(triangle), len(triangle))), 0, [], CUTOFF
     for column in range(design.width) if order is None else order:
+        if rank == len(triangle):  # more columns than rows
+            aliased.append(column)
+            continue
         rest = triangle[:, column]
         for _ in range(2):  # the second pass removes the first one's rounding error
             rest = rest - (basis[:rank] @ rest) @ basis[:rank]

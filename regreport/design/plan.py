@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from msgspec.structs import replace as replace_record
 
-from regreport.arrays import Bools, Floats
+from regreport.arrays import Bools, Floats, Ints
 from regreport.design.aliasing import aliased_columns, design_triangle
 from regreport.design.curves import curved_terms
 from regreport.design.dataset import Dataset
@@ -69,30 +69,36 @@ def _aliased_terms(design: Design, data: Dataset, keep: Bools) -> dict[str, list
         return {}
     lengths = np.linalg.norm(triangle, axis=0)
     unit = triangle / np.where(lengths > 0, lengths, 1.0)
-    involved = np.zeros((design.width, design.width), dtype=bool)
-    involved[np.ix_(~aliased, aliased)] = (
-        np.abs(np.linalg.lstsq(unit[:, ~aliased], unit[:, aliased])[0]) > INVOLVED
-    )
-    if (~aliased).sum() >= len(data):
+    independent, dependent = np.flatnonzero(~aliased), np.flatnonzero(aliased)
+    involved = np.abs(np.linalg.lstsq(unit[:, independent], unit[:, dependent], rcond=None)[0]) > INVOLVED
+    repeated = {column: independent[own] for column, own in zip(dependent.tolist(), involved.T, strict=True)}
+    if len(independent) >= len(data):
         # With more columns than rows, any late column follows from the others; only a short rule is real.
-        chance = involved.sum(axis=0) > len(data) // 2
-        involved[:, chance] = _twins(unit)[:, chance]
-        aliased &= ~chance | involved.any(axis=0)
-    return {
-        name: [
-            design.names[other]
-            for other in sorted(set(design.owner[involved[:, own].any(axis=1)]) - {-1, term})
-        ]
-        or list(data.absorbed)
-        for term, name in enumerate(design.names)
-        if aliased[own := design.owner == term].all() and not design.needs[:, term].any()
-    }
+        twins = {column: own for column, own in _twins(unit).items() if aliased[column]}
+        repeated = twins | {column: own for column, own in repeated.items() if len(own) <= len(data) // 2}
+    found = {}
+    for term in sorted({design.owners[column] for column in repeated}):
+        own = np.flatnonzero(design.owner == term).tolist()
+        if all(column in repeated for column in own) and not design.needs[:, term].any():
+            others = {design.owners[other] for column in own for other in repeated[column]} - {-1, term}
+            found[design.names[term]] = [design.names[other] for other in sorted(others)] or list(
+                data.absorbed
+            )
+    return found
 
 
-def _twins(unit: Floats) -> Bools:
-    """[a, b]: the later column b is a, rescaled and shifted."""
+def _twins(unit: Floats) -> dict[int, Ints]:
+    """Each column that is earlier ones, rescaled and shifted."""
     centred = unit[1:] / np.maximum(np.linalg.norm(unit[1:], axis=0), 1e-300)
-    return np.triu(np.abs(centred.T @ centred) > 1 - 1e-13, 1)
+    # Twins have the same length along any direction, so only columns that share one need comparing.
+    key = np.abs(np.random.default_rng(0).standard_normal(len(centred)) @ centred)
+    order, twins = np.argsort(key), {}
+    for group in np.split(order, np.flatnonzero(np.diff(key[order]) > 2e-6) + 1):
+        for column in group[group > group.min()]:
+            same = group[(group < column) & (np.abs(centred[:, column] @ centred[:, group]) > 1 - 1e-13)]
+            if same.size:
+                twins[int(column)] = same
+    return twins
 
 
 def _set_aside(data: Dataset, design: Design, repeats: dict[str, list[str]]) -> Dataset:

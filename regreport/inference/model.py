@@ -162,11 +162,9 @@ def _holding(whole: Samples, fit: FoldFits, data: Dataset) -> tuple[Samples, Boo
 
 def _deviations(whole: Samples, design: Design) -> Floats:
     """Of the working columns; NaN for the intercept."""
-    moments, position = (
-        whole.with_curves.moments[0],
-        {key: i for i, key in enumerate(whole.table.design.keys)},
-    )
-    variances = (np.diag(moments) - moments[0] ** 2 / moments[0, 0]) / (moments[0, 0] - 1)
+    (totals,), (squares,), _ = whole.with_curves.column_sums
+    position = {key: i for i, key in enumerate(whole.table.design.keys)}
+    variances = (squares - totals**2 / totals[0]) / (totals[0] - 1)
     variances[0] = np.nan
     return np.sqrt(variances.clip(min=0)[[position[key] for key in design.keys]])
 

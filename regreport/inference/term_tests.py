@@ -13,7 +13,6 @@ from regreport.report.model import TermTest
 from regreport.sampling.resampler import Resampler
 from regreport.sampling.samples import Samples, samples_of
 from regreport.search.rules import Moves
-from regreport.search.searcher import Searcher
 from regreport.search.summary import measure_models
 
 
@@ -40,7 +39,7 @@ def term_tests(whole: Samples, inside: Bools) -> dict[str, TermTest]:
     if not inside.any():
         return {}
     space = replace(whole.space, keep=np.zeros_like(inside))
-    searcher = Searcher(whole.exact, whole.gram, space, whole.settings)
+    searcher = whole.exact_searcher(space)
     moves = searcher.scorer(inside).moves(np.array([0]), space.droppable(inside[None]))
     needed = np.flatnonzero(space.needed(inside))
     if needed.size:

@@ -74,7 +74,10 @@ def fit_candidates(
 
     # The searches share their work, so they stay on one thread.
     tuned = [name for name in entries if name in TUNED]
-    others = in_background(lambda: {name: attempt(name) for name in tuned}, cv.samples.table.units.blocked)
+    others = in_background(
+        lambda: {name: attempt(name) for name in tuned},
+        cv.samples.table.units.blocked or cv.samples.table.wide,
+    )
     results = {name: attempt(name) for name in entries if name not in tuned} | others()
     if "log_link" in names:
         logged = next(fit for name in LOGGED if isinstance(fit := results.get(name), FoldFits))

@@ -7,10 +7,15 @@ import numpy as np
 from msgspec.structs import replace as replace_record
 
 from regreport.arrays import Bools, Floats, Ints
-from regreport.models.cross_validation import CrossValidation, FoldFits, per_output
-from regreport.models.tuning import trace
-from regreport.solvers.algebra import flip, times
+from regreport.models.cross_validation import CrossValidation, FoldFits
+from regreport.models.tuning import ALONG_A_PATH, refined, trace
+from regreport.sampling.samples import Samples
+from regreport.solvers.algebra import WeightedProducts, flip, times
+from regreport.solvers.coordinates import Directions
+from regreport.solvers.first_order import penalised_fit
+from regreport.solvers.likelihood import Likelihood, Loss
 from regreport.solvers.penalties import Subset
+from regreport.solvers.submodels import steadying
 
 MAX_PRINCIPAL = 100
 MAX_PLS = 20
@@ -19,6 +24,7 @@ MAX_COUNTS_FOR_CLASSES = 10
 NEGLIGIBLE = 1e-9  # variance of a component that is only rounding error
 LISTED_COMPONENTS = 3
 LISTED_COLUMNS = 12
+Find = Callable[[Floats, Floats, int], Floats]
 
 
 def principal_directions(covariance: Floats, cross: Floats, count: int) -> Floats:
@@ -54,39 +60,50 @@ def pls(cv: CrossValidation) -> FoldFits:
     return _on_components(cv, pls_directions, MAX_PLS)
 
 
-def _on_components(
-    cv: CrossValidation, find: Callable[[Floats, Floats, int], Floats], limit: int
-) -> FoldFits:
+def _on_components(cv: CrossValidation, find: Find, limit: int) -> FoldFits:
     samples, outer, outputs = cv.samples, cv.outer_samples, cv.outputs
     most = int(max(1, min(limit, samples.width - 1, samples.loss.rows.min() - 2)))
     steps = MAX_COUNTS if samples.table.family.least_squares else MAX_COUNTS_FOR_CLASSES
     spaced = np.linspace(1, most**0.5, steps) ** 2 if most > steps else np.arange(1.0, most + 1)
     counts = np.unique(spaced.round())
-    covariance, cross = cv.standard_moments
-    directions = find(covariance, cross, most)
-    columns = np.concatenate([cv.basis[:, :, :1], cv.basis[:, :, 1:] @ directions], axis=2)
-    basis = per_output(columns, np.eye(outputs))
-    loss = samples.loss.transformed(basis)
+    directions, loadings = _by_rows(cv, find, most) if samples.table.wide else _by_columns(cv, find, most)
+    standard = np.zeros((len(samples), most + 1, samples.width))
+    standard[:, 0, 0], standard[:, 1:, 1:] = 1.0, flip(directions)
+    basis = Directions(flip(cv.basis.working(standard)))
+    del directions, standard
+    loss = _on_directions(samples, basis)
+    # The unpenalised fit of a likelihood may not exist, and Firth's is too costly to tune.
+    steady = samples.approximate or isinstance(loss, Likelihood) and loss.costly_curvature
 
     def leading(count: Floats) -> Bools:
         return np.tile(np.arange(most + 1) <= count[:, None], outputs)
 
+    fits: list[Floats] = []
+
     def path() -> Iterator[Floats]:
         beta, which = None, np.arange(len(samples))
         for count in counts:
-            beta = loss.minimise(which, Subset(leading(np.full(len(which), count))), beta).beta
-            yield times(basis, beta)
+            masks = leading(np.full(len(which), count))
+            if steady:
+                beta = penalised_fit(loss, which, steadying(masks, outputs), beta, ALONG_A_PATH)
+            else:
+                beta = loss.minimise(which, Subset(masks), beta).beta
+            fits.append(beta)
+            yield basis.working(beta)
 
     found = trace(cv, samples, cv.tests, path())
     which: Ints = np.arange(len(outer))
     masks = leading(counts[found.chosen])
-    beta = loss.estimate(which, masks)
-    if outer.approximate:
-        beta = outer.exact.transformed(basis[which]).estimate(which, masks, beta)
-    working = times(basis[which], beta).reshape(len(which), outputs, -1)
+    if steady:
+        beta = (
+            refined(outer, basis[which], steadying(masks, outputs), np.array(fits)[found.chosen, which])
+            * masks
+        )
+    else:
+        beta = loss.estimate(which, masks)
+    working = basis[which].working(beta).reshape(len(which), outputs, -1)
 
     tuning = found.record("components", counts)
-    loadings = cv.standard_moments[0][0] @ directions[0]  # each column's correlation with each component
     loadings *= np.where(loadings.max(axis=0) >= -loadings.min(axis=0), 1.0, -1.0)
     explained = (loadings**2).sum(axis=0).cumsum() / (samples.width - 1)
     listed = loadings[:, :LISTED_COMPONENTS]
@@ -97,3 +114,40 @@ def _on_components(
         loadings={samples.table.design.keys[1 + row]: listed[row].tolist() for row in strongest},
     )
     return replace(cv.fit(working, outer.space.offered, "shrinkage"), tuning=tuning)
+
+
+def _by_columns(cv: CrossValidation, find: Find, count: int) -> tuple[Floats, Floats]:
+    """Each sample's directions, and in the whole table each column's correlation with each component."""
+    directions = find(cv.standard_covariance, cv.standard_cross, count)
+    return directions, cv.standard_covariance[0] @ directions[0]
+
+
+def _by_rows(cv: CrossValidation, find: Find, count: int) -> tuple[Floats, Floats]:
+    """The same for a wide table, whose components lie in the span of its rows."""
+    samples, table = cv.samples, cv.samples.table
+    directions = np.empty((len(samples), samples.width - 1, count))
+    for sample, weights in enumerate(table.row_weights(samples.weights)):
+        own = np.flatnonzero(weights)
+        rows = cv.basis[sample : sample + 1].pull(table.matrix[None, own, : samples.width])[0, :, 1:]
+        rows *= np.sqrt(weights[own, None] / weights.sum())
+        variances, vectors = np.linalg.eigh(rows @ rows.T)
+        vectors *= (variances > NEGLIGIBLE) / np.sqrt(np.maximum(variances, NEGLIGIBLE))
+        cross = vectors.T @ (rows @ cv.standard_cross[sample])
+        found = find(np.diag(variances)[None], cross[None], min(count, len(own)))[0]
+        directions[sample] = np.pad(rows.T @ (vectors @ found), ((0, 0), (0, count - found.shape[1])))
+        if not sample:
+            loadings = rows.T @ (rows @ directions[0])
+    return directions, loadings
+
+
+def _on_directions(samples: Samples, basis: Directions) -> Loss:
+    loss = samples.loss
+    if not (samples.table.wide and isinstance(loss, Likelihood)):
+        return loss.transformed(basis)
+    # Each row serves as a column of its own, which is fewer than the table has.
+    matrix = loss.products.matrix
+    loss = replace(
+        loss, products=WeightedProducts(np.eye(len(matrix))), basis=Directions(matrix @ basis.matrix)
+    )
+    which = np.arange(len(samples))
+    return loss.near(which, np.zeros((len(which), loss.parameters))) if loss.family.least_squares else loss

@@ -17,7 +17,9 @@ from regreport.report.model import Link
 from regreport.sampling.folds import Folds
 from regreport.sampling.samples import Samples
 from regreport.search.searcher import FIRST_SAMPLE, Searcher
-from regreport.solvers.likelihood import Loss, best_extra
+from regreport.solvers.algebra import flip
+from regreport.solvers.coordinates import Standardised
+from regreport.solvers.likelihood import best_extra
 
 RESIDUAL_ROWS = 20_000
 WILD = 4.0  # times the size that nine residuals in ten stay under: 6.6 deviations of a normal error
@@ -67,26 +69,32 @@ class CrossValidation:
     @cached_property
     def whole_searcher(self) -> Searcher:
         """Its sample 0 is the whole table, searched on the exact loss."""
-        if not self.outer_samples.approximate:
+        if not self.searches_whole_apart:
             return self.outer_samples.searcher
         whole = self.whole
-        return Searcher(whole.exact, whole.gram, whole.space, whole.settings)
+        return whole.exact_searcher(whole.space)
+
+    @property
+    def searches_whole_apart(self) -> bool:
+        return self.outer_samples.approximate or self.samples.table.wide
 
     @cached_property
-    def basis(self) -> Floats:
-        """(samples, width, width): from each sample's standardised coefficients to working ones."""
-        return standardiser(self.samples.moments, self.samples.table.design.products[: self.samples.width])
+    def basis(self) -> Standardised:
+        return standardiser(
+            self.samples.column_sums, self.samples.table.design.products[: self.samples.width]
+        )
 
     @cached_property
-    def standard_moments(self) -> tuple[Floats, Floats]:
-        """The standardised columns' covariance with each other, and with the targets."""
-        moments, width = self.samples.moments, self.samples.width
-        turned = self.basis[:, :, 1:].swapaxes(1, 2) @ moments[:, :width] / moments[:, :1, :1]
-        return turned[:, :, :width] @ self.basis[:, :, 1:], turned[:, :, width : width + self.outputs]
+    def standard_cross(self) -> Floats:
+        """(samples, columns, outputs): the standardised columns' covariance with the targets."""
+        sums = self.samples.column_sums
+        return flip(self.basis.pull(sums.cross)[:, :, 1:]) / sums.totals[:, :1, None]
 
     @cached_property
-    def standard_loss(self) -> Loss:
-        return self.samples.loss.transformed(per_output(self.basis, np.eye(self.outputs)))
+    def standard_covariance(self) -> Floats:
+        """(samples, columns, columns)"""
+        gram = self.samples.moments[:, : self.samples.width, : self.samples.width]
+        return self.basis.pull(flip(self.basis.pull(gram)))[:, 1:, 1:] / gram[:, :1, :1]
 
     @property
     def outputs(self) -> int:
@@ -127,8 +135,3 @@ def smearing_factor(residuals: Floats, weights: Floats) -> Floats:
         [np.quantile(np.abs(own[seen > 0]), 0.9) for own, seen in zip(residuals, weights, strict=True)]
     )
     return (np.exp(np.minimum(residuals, wild[:, None])) * weights).sum(axis=1) / weights.sum(axis=1)
-
-
-def per_output(basis: Floats, mixing: Floats) -> Floats:
-    """The same change of columns for every linear predictor."""
-    return basis if len(mixing) == 1 else np.kron(mixing[None], basis)

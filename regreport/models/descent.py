@@ -13,6 +13,7 @@ from regreport.solvers.algebra import times
 WORK = 2e9
 MAX_STEPS = 200_000
 MAX_NOISY_STEPS = 4000
+MAX_WIDTH = 1500
 BATCH = 256
 CONVERGED = 1e-10
 BLOWN_UP = 1e6
@@ -23,7 +24,9 @@ def gradient_descent(cv: CrossValidation) -> FoldFits:
     outer, settings = cv.outer_samples, cv.outer_samples.settings
     if not outer.table.family.least_squares:
         raise CannotRun("numeric_target_only")
-    covariance, cross = (part[: len(outer)] for part in cv.standard_moments)
+    if outer.table.wide and outer.width > MAX_WIDTH:
+        raise CannotRun("too_many_columns")
+    covariance, cross = (part[: len(outer)] for part in (cv.standard_covariance, cv.standard_cross))
     cross, (count, width) = cross[:, :, 0], cross.shape[:2]
     # In expectation, both ways of disturbing a standardised input add a constant to its variance.
     penalty = (1 + settings.noise**2) / (1 - settings.dropout) - 1
@@ -50,11 +53,11 @@ def gradient_descent(cv: CrossValidation) -> FoldFits:
             break
 
     diverged = bool(not size < BLOWN_UP or rate * steepest > 2)
-    exact = np.linalg.lstsq(covariance[0] + penalty * np.eye(width), cross[0])[0]
+    exact = np.linalg.lstsq(covariance[0] + penalty * np.eye(width), cross[0], rcond=None)[0]
     distance = float(np.linalg.norm(answer[0] - exact) / max(float(np.linalg.norm(exact)), 1e-12))
     record = Descent(rate, diverged, list(curve), list(curve.values()), distance, penalty)
     standard = np.column_stack([means, np.zeros_like(answer) if diverged else answer])
-    working = times(cv.basis[:count], standard)[:, None]
+    working = cv.basis[:count].working(standard)[:, None]
     return replace(cv.fit(working, outer.space.offered & (not diverged), "shrinkage"), descent=record)
 
 
@@ -62,7 +65,9 @@ def _noisy_gradient(cv: CrossValidation, beta: Floats, means: Floats, rng: np.ra
     outer, table = cv.outer_samples, cv.outer_samples.table
     settings, count = outer.settings, len(table.data)
     rows = np.arange(count) if count <= 2 * BATCH else rng.integers(count, size=BATCH)
-    inputs = table.matrix[rows, : outer.width] @ cv.basis[: len(beta), :, 1:]
+    inputs = cv.basis[: len(beta)].pull(np.tile(table.matrix[rows, : outer.width], (len(beta), 1, 1)))[
+        :, :, 1:
+    ]
     shape = inputs.shape[1:]
     inputs += settings.noise * rng.standard_normal(shape)
     inputs *= (rng.random(shape) >= settings.dropout) / (1 - settings.dropout)

@@ -1,21 +1,22 @@
 """Ridge and lasso on standardised columns. Penalties are on glmnet's scale."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 from msgspec.structs import replace as replace_record
 
 from regreport.arrays import Floats, Ints
-from regreport.models.cross_validation import CrossValidation, FoldFits, per_output
-from regreport.models.tuning import trace
-from regreport.solvers.algebra import times
+from regreport.models.cross_validation import CrossValidation, FoldFits
+from regreport.models.tuning import ALONG_A_PATH, refined, trace
+from regreport.solvers.first_order import penalised_fit
 from regreport.solvers.likelihood import Loss
-from regreport.solvers.penalties import Lasso, Penalty, Ridge
+from regreport.solvers.penalties import Lasso, Ridge
 
 VALUES = 24
 VALUES_FOR_CLASSES = 14
 PLOTTED_PATHS = 20
+ONWARD = 0.8
 
 
 def ridge(cv: CrossValidation) -> FoldFits:
@@ -28,7 +29,7 @@ def ridge(cv: CrossValidation) -> FoldFits:
 def lasso(cv: CrossValidation) -> FoldFits:
     samples = cv.samples
     rows = samples.loss.rows
-    top = np.maximum(np.abs(cv.standard_moments[1]).max(axis=(1, 2)), 1e-9)  # all coefficients are zero
+    top = np.maximum(np.abs(cv.standard_cross).max(axis=(1, 2)), 1e-9)  # all coefficients are zero
     bottom = 1e-2 if samples.loss.parameters >= rows[0] else min(1e-3, 0.1 / rows[0] ** 0.5)
     values = top[:, None] * np.geomspace(1, bottom, _count(cv))
     penalised = 1.0 - samples.space.parameters(samples.space.keep, cv.outputs)  # a kept term stays in
@@ -36,44 +37,46 @@ def lasso(cv: CrossValidation) -> FoldFits:
 
 
 def shrinkage_path(
-    loss: Loss, penalty: Callable[[Floats], Penalty], values: Floats, penalised: Floats
+    loss: Loss, penalty: type[Ridge | Lasso], values: Floats, penalised: Floats
 ) -> Iterator[Floats]:
     """(samples, parameters) for each column of `values`, each starting from the last."""
-    beta, which = None, np.arange(len(values))
+    which, last = np.arange(len(values)), []
     for value in values.T:
-        beta = loss.minimise(which, penalty((loss.rows * value)[:, None] * penalised), beta).beta
-        yield beta
+        own = penalty((loss.rows * value)[:, None] * penalised)
+        start = last[-1] if last else None
+        if len(last) == 2 and loss.goes_by_slope(own):  # the path's direction saves half the steps
+            start = last[1] + ONWARD * (last[1] - last[0])
+            start *= start * last[1] > 0
+        last = [*last[-1:], penalised_fit(loss, which, own, start, ALONG_A_PATH)]
+        yield last[-1]
 
 
 def _shrink(
     cv: CrossValidation,
-    penalty: Callable[[Floats], Penalty],
+    penalty: type[Ridge | Lasso],
     values: Floats,
     mixing: Floats,
     penalised: Floats,
 ) -> FoldFits:
     samples, outer = cv.samples, cv.outer_samples
-    basis = per_output(cv.basis, mixing)
-    loss = (
-        cv.standard_loss if np.array_equal(mixing, np.eye(len(mixing))) else samples.loss.transformed(basis)
-    )
+    basis = replace(cv.basis, mixing=mixing)
+    loss = samples.loss.transformed(basis)
     standard: list[Floats] = []
 
     def working() -> Iterator[Floats]:
         for beta in shrinkage_path(loss, penalty, values, penalised):
             standard.append(beta[: len(outer)])
-            yield times(basis, beta)
+            yield basis.working(beta)
 
     found = trace(cv, samples, cv.tests, working())
     which: Ints = np.arange(len(outer))
     beta = np.array(standard)[found.chosen, which]
-    if outer.approximate:
-        strength = (outer.loss.rows * values[which, found.chosen])[:, None] * penalised
-        beta = outer.exact.transformed(basis[which]).minimise(which, penalty(strength), beta).beta
+    strength = (loss.rows[which] * values[which, found.chosen])[:, None] * penalised
+    beta = refined(outer, basis[which], penalty(strength), beta)
 
     used = beta[0].reshape(cv.outputs, -1).any(axis=0)
     inside = np.bincount(outer.space.owner[1:], used[1:], outer.space.terms) > 0
-    fit = cv.fit(times(basis[which], beta).reshape(len(which), cv.outputs, -1), inside, "shrinkage")
+    fit = cv.fit(basis[which].working(beta).reshape(len(which), cv.outputs, -1), inside, "shrinkage")
     scale = samples.table.responses[0].scale
     paths = _largest_paths(cv, mixing @ np.array(standard)[:, 0].reshape(len(standard), cv.outputs, -1))
     return replace(fit, tuning=replace_record(found.record("penalty", values[0] * scale), paths=paths))
@@ -92,9 +95,8 @@ def _largest_paths(cv: CrossValidation, path: Floats) -> dict[str, list[float | 
 
 def _curvature(cv: CrossValidation) -> float:
     """Of the average row's likelihood under the intercept alone. Large counts outweigh a small penalty."""
-    table = cv.samples.table
-    zero = np.zeros((1, *table.observed.values.shape))
-    return float(table.family.derivatives(zero, table.observed, table.working.extra[None]).curvature.mean())
+    loss = cv.samples.table.likelihood(cv.whole.weights, curved=False)
+    return float(loss.typical_curvature[0] / loss.rows[0])
 
 
 def _count(cv: CrossValidation) -> int:

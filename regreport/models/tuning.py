@@ -10,7 +10,13 @@ from regreport.arrays import Floats, Ints
 from regreport.models.cross_validation import CrossValidation
 from regreport.report.comparison import Tuning
 from regreport.sampling.samples import Samples
+from regreport.solvers.coordinates import Coordinates
+from regreport.solvers.first_order import penalised_fit
+from regreport.solvers.likelihood import Likelihood
+from regreport.solvers.penalties import Lasso, Ridge
 
+ALONG_A_PATH, AT_THE_END = 3e-5, 1e-7  # shares of its deviance within which a costly fit stops
+LAST_STEP = 1.0  # in a long table, a Newton step that promises less than this leaves next to nothing
 PATIENCE = 4
 COSTLY_PATH = 5e5  # samples * parameters ** 2, past which a path stops once its error has turned
 
@@ -58,3 +64,16 @@ def trace(
     error = family.tuning_error(held_out, response)
     doubt = spread * family.tuning_slope(held_out, response)
     return Trace(stack, chosen, family.tuning_error(training, response), error, doubt)
+
+
+def refined(outer: Samples, basis: Coordinates, penalty: Ridge | Lasso, beta: Floats) -> Floats:
+    """From the fits that tuning chose, which may be rough or of an expansion, to those of the exact loss."""
+    which, loss = np.arange(len(outer)), outer.exact
+    if not outer.approximate and not loss.goes_by_slope(penalty):
+        return beta
+    guide = loss.guide if isinstance(loss, Likelihood) else None
+    if guide is not None and guide.trusts(which, guide.quadratic.deviance(which, basis.working(beta))).all():
+        return beta
+    if isinstance(loss, Likelihood) and not isinstance(outer.loss, Likelihood):
+        return loss.transformed(basis).minimise(which, penalty, beta, LAST_STEP).beta
+    return penalised_fit(loss.transformed(basis), which, penalty, beta, AT_THE_END)

@@ -1,7 +1,7 @@
 """The table as resampling sees it: any weights over its units give moments and losses."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -11,15 +11,17 @@ from regreport.design.dataset import Dataset
 from regreport.design.matrix import Design
 from regreport.families.family import Family, Observed, Response
 from regreport.parallel import cached_property
+from regreport.sampling.expansions import AroundOneCentre, centres
 from regreport.sampling.units import Units
 from regreport.sampling.working import Working, make_working
 from regreport.solvers.algebra import WeightedProducts
 from regreport.solvers.fixed_effects import FixedEffects
-from regreport.solvers.likelihood import Likelihood, Loss
-from regreport.solvers.penalties import Ridge
+from regreport.solvers.likelihood import Likelihood
 from regreport.solvers.quadratic import Quadratic
+from regreport.solvers.submodels import AMPLE_ROWS
 
-CENTRE_PENALTY = 0.1  # for each column
+WIDE = 300  # columns, past which a table with fewer rows than columns never forms their cross-products
+MAX_EXACT_WORK = 2e7  # parameters ** 2 * (rows + parameters), for exact searches in every resample
 Square = Callable[[Dataset], Callable[[slice], Floats]]
 
 
@@ -40,6 +42,26 @@ class Resampler:
     def sparse_criterion(self) -> str:
         """With more columns than rows, BIC keeps adding noise until the fit is perfect."""
         return "ebic" if self.plain_width * self.outputs >= len(self.data) else "bic"
+
+    @property
+    def wide(self) -> bool:
+        return self.plain_width > WIDE and self.plain_width >= max(len(self.data), self.units.sizes.sum())
+
+    def width(self, curved: bool) -> int:
+        return self.design.width if curved else self.plain_width
+
+    def approximate(self, curved: bool) -> bool:
+        """Whether the resamples' searches run on expansions of the likelihood."""
+        size = self.outputs * self.width(curved)
+        costly = self.units.blocked or size**2 * (len(self.data) + size) > MAX_EXACT_WORK
+        return costly and not self.family.least_squares and not self.wide
+
+    @cached_property
+    def shared_centre(self) -> AroundOneCentre | None:
+        """For the folds of a long table. In a shorter one, a fold's own rows would show in the centre."""
+        if not self.units.blocked or len(self.data) < AMPLE_ROWS * self.outputs * self.plain_width:
+            return None
+        return AroundOneCentre(self, centres(self, np.ones((1, len(self.units))))[0])
 
     @property
     def working(self) -> Working:
@@ -68,16 +90,10 @@ class Resampler:
             moments = moments[:, kept[:, None], kept]
         return Quadratic(moments, moments[:, 0, 0])
 
-    def likelihood(self, weights: Floats, curved: bool) -> Likelihood:
+    def likelihood(self, weights: Floats, curved: bool, response: int = 0) -> Likelihood:
         products = self._curved_rows if curved else self._plain_rows
-        return Likelihood(products, self.family, self.observed, self.row_weights(weights))
-
-    def search_loss(self, weights: Floats, curved: bool) -> Loss:
-        """In blocks, the likelihood is replaced by its expansion around a fit of all columns."""
-        if not self.units.blocked:
-            return self.likelihood(weights, curved)
-        whole = self._expansions if curved else self._plain_expansions
-        return replace(whole, matrix=np.tensordot(weights, whole.matrix, axes=1), rows=weights @ whole.rows)
+        observed = self.working.observed(self.data, response) if response else self.observed
+        return Likelihood(products, self.family, observed, self.row_weights(weights))
 
     def misfit(self, deviance: Floats) -> Floats:
         """Minus twice the whole table's log-likelihood, from a deviance of the first response."""
@@ -129,7 +145,11 @@ class Resampler:
 
     @cached_property
     def _plain_rows(self) -> WeightedProducts:
-        return WeightedProducts(self.matrix[:, : self.plain_width])
+        return WeightedProducts(
+            self.working.first_columns(self.plain_width).matrix(self.data)
+            if self.units.blocked
+            else self.matrix[:, : self.plain_width]
+        )
 
     @cached_property
     def _curved_source(self) -> WeightedProducts | Floats:
@@ -147,32 +167,13 @@ class Resampler:
             return WeightedProducts(source.matrix[:, kept])
         return source[:, kept[:, None], kept]
 
-    def _sum_by_unit(self, size: int, square: Square) -> Floats:
+    def sum_by_unit(self, size: int, square: Square) -> Floats:
         """(units, size, size). Given rows sorted by unit, `square` gives what sums one stretch of them."""
         return self.data.total(partial(_by_unit, self.units.assign, len(self.units), size, square))[0]
 
     @cached_property
     def _blocks(self) -> Floats:
-        return self._sum_by_unit(self.design.width + self._target_count, partial(_products, self.working))
-
-    @cached_property
-    def _expansions(self) -> Quadratic:
-        only = np.array([0])
-        whole = self.likelihood(np.ones((1, len(self.units))), curved=False)
-        centre = np.zeros((self.outputs, self.design.width))
-        # An overfitted centre would give most rows no weight. This penalty fades as the table grows.
-        slopes = np.tile(np.arange(self.plain_width) > 0, (1, self.outputs))
-        fitted = whole.minimise(only, Ridge(CENTRE_PENALTY * self.plain_width * slopes)).beta
-        centre[:, : self.plain_width] = fitted.reshape(self.outputs, -1)
-        expand = partial(_expansion, self.working, centre.reshape(1, -1), whole.extra(only, fitted)[0])
-        rows = self.units.sizes * self.working.worth
-        return Quadratic(
-            self._sum_by_unit(centre.size + 1, expand), rows, self.outputs, whole.estimates_dispersion
-        )
-
-    @cached_property
-    def _plain_expansions(self) -> Quadratic:
-        return self._expansions.first_columns(self.plain_width)
+        return self.sum_by_unit(self.design.width + self._target_count, partial(_products, self.working))
 
 
 def _rows_and_constant(working: Working, batch: Dataset) -> tuple[float, float]:
@@ -198,16 +199,3 @@ def _products(working: Working, batch: Dataset) -> Callable[[slice], Floats]:
     if (weights := working.weights(batch)) is not None:
         both *= np.sqrt(weights)
     return lambda rows: both[:, rows] @ both[:, rows].T
-
-
-def _expansion(working: Working, centre: Floats, extra: Floats, batch: Dataset) -> Callable[[slice], Floats]:
-    matrix, observed, weights = working.matrix(batch), working.observed(batch), working.weights(batch)
-    counts = (np.ones(len(batch)) if weights is None else weights)[None]
-
-    def expand(rows: slice) -> Floats:
-        piece = Likelihood(
-            WeightedProducts(matrix[rows]), working.family, observed.take(rows), counts[:, rows], None, extra
-        )
-        return piece.near(np.array([0]), centre).matrix[0]
-
-    return expand

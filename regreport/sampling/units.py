@@ -42,6 +42,8 @@ class Units:
 def make_units(data: Dataset, parameters: int, rng: np.random.Generator) -> Units:
     rows = len(data)
     blocked = rows > MAX_SINGLE_ROWS or (rows >= MIN_BLOCKED_ROWS and rows * parameters**2 > MAX_SINGLE_WORK)
+    in_pieces = bool(data.summary.frequency) and data.weights is not None  # of counts too large to expand
+    blocked = blocked or in_pieces
     blocks = int(np.clip(BLOCK_CELLS / parameters**2 // 20 * 20, 20, 200))
     classes = data.target.levels is not None
     scheme: Scheme = "stratified" if classes else "random"
@@ -55,6 +57,8 @@ def make_units(data: Dataset, parameters: int, rng: np.random.Generator) -> Unit
         scheme, of_row = "group", _dense(data.groups)
         if blocked:
             of_row = (rng.permutation(of_row.max() + 1) % blocks)[of_row]
+    elif in_pieces:  # consecutive pieces go to different blocks, so each block is a fair share of the cases
+        of_row = np.arange(rows) % blocks
     else:
         order = _canonical_order(data) if rows <= MAX_SORTED_ROWS else np.arange(rows, dtype=np.int32)
         rng.shuffle(order)

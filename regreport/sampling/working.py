@@ -29,6 +29,13 @@ class Working:
     def matrix(self, batch: Dataset) -> Floats:
         return matrix_of(self.design, batch, self.within)
 
+    def first_columns(self, count: int) -> "Working":
+        return (
+            self
+            if count == self.design.width
+            else replace(self, design=self.design.with_columns(range(count)))
+        )
+
     def weights(self, batch: Dataset) -> Floats | None:
         if batch.weights is None:
             return None if self.worth == 1 else np.full(len(batch), self.worth)

@@ -1,5 +1,7 @@
 """What adding or dropping each term does to a deviance that is not quadratic."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from regreport.arrays import Bools, Floats, Ints
@@ -7,19 +9,20 @@ from regreport.search.quadratic_scorer import QuadraticScorer
 from regreport.search.rules import Moves, Rule
 from regreport.search.space import Space
 from regreport.solvers.likelihood import Likelihood, Loss
-from regreport.solvers.penalties import Subset
 from regreport.solvers.quadratic import Quadratic
+from regreport.solvers.row_quadratic import RowQuadratic
 
 SHORTLIST = 2
 HOPELESS = 5.0  # a move whose estimated score is above this is not worth a fit
 THOROUGH_WORK = 2e10
 COSTLY_FIT = 1e6  # see fit_cost
-ROUGH = 1e-3  # a costly fit's tolerance. Only under separation is the deviance really this far off
+VERY_COSTLY_FIT = 2e7
+RIVAL = 0.3  # the share of a move's change in deviance by which its estimate may be wrong, in a long table
 
 
 def fit_cost(loss: Likelihood) -> float:
-    """The work of one fit, in units of about a nanosecond."""
-    return loss.weights.shape[1] * (40 * loss.outputs + 0.15 * loss.parameters**2) + 30_000
+    """The work of one fit from a warm start, in units of about a nanosecond."""
+    return 30_000 + min(4 * loss.newton_work, loss.newton_work + 12 * (loss.slope_work + 1.5e5))
 
 
 def fit_subsets(
@@ -30,11 +33,7 @@ def fit_subsets(
     new = list({key: index for index, key in enumerate(keys) if key not in loss.memory}.values())
     if new:
         masks = space.parameters(inside[new], loss.outputs)
-        problem = which[new], Subset(masks), None if start is None else start[new]
-        if isinstance(loss, Likelihood) and fit_cost(loss) > COSTLY_FIT:
-            solution = loss.minimise(*problem, tolerance=ROUGH)
-        else:
-            solution = loss.minimise(*problem)
+        solution = loss.least_deviance(which[new], masks, None if start is None else start[new])
         for index, deviance, beta in zip(new, solution.deviance.tolist(), solution.beta, strict=True):
             loss.memory[keys[index]] = deviance, beta
     known = [loss.memory[key] for key in keys]
@@ -48,7 +47,12 @@ class LikelihoodScorer:
     """
 
     def __init__(
-        self, loss: Likelihood, gram: Quadratic, space: Space, inside: Bools, whole_table_first: bool
+        self,
+        loss: Likelihood,
+        gram: Quadratic | RowQuadratic,
+        space: Space,
+        inside: Bools,
+        whole_table_first: bool,
     ) -> None:
         self.loss, self.space = loss, space
         self._ranks = QuadraticScorer(gram, space, inside)  # the information is singular under separation
@@ -66,7 +70,7 @@ class LikelihoodScorer:
         shape = self._ranks.moves(samples)
         moves = shape._replace(
             before=self.deviance[samples, None],
-            after=self._estimates(samples),
+            after=self._estimates(samples, bool((allowed & shape.adding).any())),
             df=shape.df * self.loss.outputs,
             rank=shape.rank * self.loss.outputs,
             estimates_dispersion=self.loss.estimates_dispersion,
@@ -75,7 +79,8 @@ class LikelihoodScorer:
         wanted = allowed if rule is None else allowed & ((samples == 0) & self._thorough)[:, None]
         while True:
             if rule is not None:
-                wanted = wanted | _shortlist(np.where(allowed, rule.score(moves), np.inf), moves.adding)
+                score = np.where(allowed, rule.score(moves), np.inf)
+                wanted = wanted | _shortlist(score, moves.adding) & self._rivals(moves, score, rule)
             at, terms = np.nonzero(wanted & ~fitted)
             if not at.size:
                 return moves
@@ -91,19 +96,42 @@ class LikelihoodScorer:
         inside[np.arange(len(samples)), terms] ^= True
         return fit_subsets(self.loss, self.space, samples, inside, self._beta[samples])
 
-    def _estimates(self, samples: Ints) -> Floats:
-        memory = self.loss.memory
-        keys = [("moves", sample, self.inside[sample].tobytes()) for sample in samples.tolist()]
+    def _rivals(self, moves: Moves, score: Floats, rule: Rule) -> Bools:
+        """Where fits are very costly: the moves that a plausible error in the estimate would make best."""
+        if fit_cost(self.loss) < VERY_COSTLY_FIT:
+            return np.ones_like(moves.adding)
+        hopeful = np.maximum(moves.after - RIVAL * np.abs(moves.after - moves.before), 1e-300)
+        best = np.where(
+            moves.adding,
+            *(score.min(1, where=kind, initial=0.0, keepdims=True) for kind in (moves.adding, ~moves.adding)),
+        )
+        return rule.score(moves._replace(after=hopeful)) <= best + 1e-9
+
+    def _estimates(self, samples: Ints, adding: bool) -> Floats:
+        """(samples, terms) deviances. Unless some move is `adding`, only those of dropping are needed."""
+        memory, adding = self.loss.memory, adding or fit_cost(self.loss) < COSTLY_FIT or not self.inside.any()
+        keys = [("moves", adding, sample, self.inside[sample].tobytes()) for sample in samples.tolist()]
         new = np.array([index for index, key in enumerate(keys) if key not in memory], dtype=np.int64)
         if new.size:
             which = samples[new]
-            near = QuadraticScorer(self.loss.near(which, self._beta[which]), self.space, self.inside[which])
-            moves = near.moves(np.arange(len(new)))
+            moves = self._expanded(which, adding).moves(np.arange(len(new)))
             for index, after in zip(
                 new, self.deviance[which, None] + moves.after - moves.before, strict=True
             ):
-                memory[keys[index]] = after
+                memory[keys[index]] = np.maximum(after, 1e-300)
         return np.array([memory[key] for key in keys])
+
+    def _expanded(self, which: Ints, adding: bool) -> QuadraticScorer:
+        loss, space, beta, inside = self.loss, self.space, self._beta[which], self.inside[which]
+        if loss.guide is not None and loss.guide.trusts(which, self.deviance[which]).all():
+            return QuadraticScorer(loss.guide.quadratic.samples(which), space, inside)
+        if isinstance(self._ranks.loss, RowQuadratic):
+            return QuadraticScorer(loss.near_by_rows(which, beta), space, inside)
+        if not adding:
+            columns = space.columns(inside.any(axis=0))
+            loss, space = loss.narrowed(columns), replace(space, owner=space.owner[columns])
+            beta = beta[:, np.tile(columns, loss.outputs)]
+        return QuadraticScorer(loss.near(which, beta), space, inside)
 
 
 def _shortlist(score: Floats, adding: Bools) -> Bools:

@@ -12,14 +12,15 @@ import numpy as np
 
 from regreport.arrays import Bools, Floats
 from regreport.search.likelihood_scorer import COSTLY_FIT, fit_cost, fit_subsets
-from regreport.search.rules import misfit
+from regreport.search.rules import Misfit
 from regreport.search.space import Space
 from regreport.solvers.algebra import times
-from regreport.solvers.likelihood import SATURATED, Likelihood, Loss
-from regreport.solvers.penalties import Subset
+from regreport.solvers.likelihood import Likelihood, Loss
+from regreport.solvers.newton import SATURATED
 from regreport.solvers.quadratic import Quadratic
 
 BATCH = 128
+MAX_REHEARSED = 2e10  # fits * parameters ** 3
 SLACK = 1e-7
 SEPARATED_COST = 4  # near separation a fit takes about this many times the steps
 
@@ -31,6 +32,7 @@ class SubsetTree:
     space: Space
     spare: int  # aliased columns in the full model, which may cost no penalty
     penalty: float  # for each parameter
+    misfit: Misfit
 
     def best(self, loss: Likelihood, starts: Bools, work: float) -> tuple[Bools, bool]:
         """The best model found, and whether it is proven."""
@@ -38,7 +40,10 @@ class SubsetTree:
         if np.abs(self._fit(loss, np.ones((1, self.space.terms), dtype=bool))[1]).max() > SATURATED:
             fits /= SEPARATED_COST
         # A rehearsal on the expansion shows, for next to nothing, whether the budget can be enough.
-        if fit_cost(loss) > COSTLY_FIT and not self._search(self.near, starts, fits)[1]:
+        if (
+            fit_cost(loss) > COSTLY_FIT
+            and not self._search(self.near, starts, min(fits, MAX_REHEARSED / loss.parameters**3))[1]
+        ):
             fits = 0
         best, finished = self._search(loss, starts, fits)
         return best, finished and not self.spare
@@ -48,10 +53,7 @@ class SubsetTree:
         return self._misfit(deviance), beta
 
     def _misfit(self, deviance: Floats) -> Floats:
-        """It rises with the deviance, so the bounds hold for it too."""
-        return misfit(
-            np.maximum(deviance, 1e-300), self.near.rows[self.sample], self.near.estimates_dispersion
-        )
+        return self.misfit(deviance, self.near.rows[self.sample])
 
     @cached_property
     def _inverse(self) -> Floats:
@@ -87,7 +89,7 @@ class SubsetTree:
             inside, position = inside[alive], position[alive]
             masks = space.parameters(inside, loss.outputs)
             start = _warm(beta[alive], masks, self._inverse)
-            beta, deviance, _ = loss.minimise(np.full(len(alive), self.sample), Subset(masks), start)
+            beta, deviance, _ = loss.least_deviance(np.full(len(alive), self.sample), masks, start)
             deviance = self._misfit(deviance)
             values = np.where(
                 (space.needed(inside) & ~inside).any(axis=1), np.inf, deviance + inside @ charge

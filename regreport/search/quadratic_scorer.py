@@ -1,4 +1,4 @@
-"""What adding or dropping each term does to a quadratic deviance. It never sees a row."""
+"""What adding or dropping each term does to a quadratic deviance."""
 
 from copy import deepcopy
 from dataclasses import dataclass
@@ -8,8 +8,9 @@ import numpy as np
 from regreport.arrays import Bools, Floats, Ints
 from regreport.search.rules import Moves, Rule
 from regreport.search.space import Space
-from regreport.solvers.algebra import diagonal, explained, flip, times, true_first
+from regreport.solvers.algebra import explained, flip, times, true_first
 from regreport.solvers.quadratic import PERFECT_FIT, Quadratic
+from regreport.solvers.row_quadratic import DenseGram, RowGram, RowQuadratic
 from regreport.solvers.sweep import SweptStack
 
 DEPENDS = 1e-8  # squared weight above which an aliased column depends on a term
@@ -27,24 +28,27 @@ class _Bucket:
 
 
 class QuadraticScorer:
-    def __init__(self, loss: Quadratic, space: Space, inside: Bools) -> None:
+    def __init__(self, loss: Quadratic | RowQuadratic, space: Space, inside: Bools) -> None:
         self.loss, self.space = loss, space
-        gram = loss.centred
-        self.inside = np.broadcast_to(inside, (len(gram), space.terms)).copy()
+        centred = loss.centred
+        gram = centred if isinstance(centred, RowGram) else DenseGram(centred)
+        self.inside = np.broadcast_to(inside, (len(loss.rows), space.terms)).copy()
         self._owner = np.repeat(space.owner[1:], loss.outputs)
-        self._floor = np.maximum(PERFECT_FIT * gram[:, -1, -1], 1e-300)
+        self._floor = np.maximum(PERFECT_FIT * gram.target_row[:, -1], 1e-300)
         self._stack = SweptStack(gram)
-        self._varies = diagonal(gram)[:, :-1] > 0
+        self._varies = gram.varies
         self._buckets = []
         size_class = np.ceil(np.log2(np.maximum(space.widths, 1)))
         for size in np.unique(size_class):
             terms = np.flatnonzero(size_class == size)
-            index, real = true_first(self._owner == terms[:, None])
-            blocks = gram[:, index[:, :, None], index[:, None, :]]
+            sizes = space.widths[terms, None] * loss.outputs
+            real = np.arange(max(sizes.max(), loss.outputs)) < sizes
+            index = (np.searchsorted(self._owner, terms)[:, None] + np.arange(real.shape[1])) * real
+            blocks = gram.blocks(index)
             place = np.full(len(self._owner), -1)
             place[index[real]] = np.flatnonzero(real)
             self._buckets.append(_Bucket(terms, index, real, place, blocks))
-        self._enter_waiting(np.arange(len(gram)))
+        self._enter_waiting(np.arange(len(loss.rows)))
 
     def copy(self) -> "QuadraticScorer":
         return deepcopy(self, {id(self.loss): self.loss, id(self.space): self.space})

@@ -1,5 +1,6 @@
 """How a move is judged. A lower score is better, and a negative one qualifies."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from regreport.arrays import Bools, Floats
 
 UNDERFLOW = 1e-280
 CERTAIN = 1e300
+Misfit = Callable[[Floats, Floats], Floats]  # from deviance and rows to minus twice the log-likelihood
 
 
 class Moves(NamedTuple):
@@ -34,11 +36,6 @@ class Moves(NamedTuple):
         return log_beta(small / large, residual_df / 2, half_df)
 
 
-def misfit(deviance: Floats, rows: Floats, estimates_dispersion: bool) -> Floats:
-    """Minus twice the log-likelihood."""
-    return rows * (np.log(2 * np.pi * deviance / rows) + 1) if estimates_dispersion else deviance
-
-
 def penalty(criterion: str, rows: Floats) -> Floats:
     return np.log(rows) if criterion == "bic" else np.full_like(rows, 2.0)
 
@@ -46,13 +43,12 @@ def penalty(criterion: str, rows: Floats) -> Floats:
 @dataclass(frozen=True)
 class ByCriterion:
     criterion: str
+    misfit: Misfit
     surcharge: float = 0.0  # on each parameter
     drops_first = False
 
     def score(self, moves: Moves) -> Floats:
-        before, after = (
-            misfit(d, moves.rows, moves.estimates_dispersion) for d in (moves.before, moves.after)
-        )
+        before, after = (self.misfit(deviance, moves.rows) for deviance in (moves.before, moves.after))
         cost = (penalty(self.criterion, moves.rows) + self.surcharge) * np.where(
             moves.adding, moves.df, -moves.df
         )

@@ -1,13 +1,13 @@
 """Every search by name, on one batch of samples."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from regreport.arrays import Bools, Floats
 from regreport.errors import CannotRun
+from regreport.parallel import cached_property
 from regreport.search import subsets
 from regreport.search.likelihood_scorer import LikelihoodScorer, fit_subsets
 from regreport.search.likelihood_subsets import SubsetTree
@@ -18,10 +18,11 @@ from regreport.search.stepwise import Scorer, Taken, stepwise
 from regreport.settings import Settings
 from regreport.solvers.likelihood import Likelihood, Loss
 from regreport.solvers.quadratic import Quadratic
+from regreport.solvers.row_quadratic import RowQuadratic
 
 DIRECTIONS = ("backward", "forward", "bidirectional")
 STEPWISE = tuple(f"{direction}_{rule}" for direction in DIRECTIONS for rule in ("p", "aic", "bic"))
-LIKELIHOOD_WORK = 6e9  # for the whole table; see fit_cost
+LIKELIHOOD_WORK = 1.5e9  # for the whole table; see fit_cost
 LIKELIHOOD_FOLD_WORK = 3e7
 FIRST_SAMPLE = slice(0, 1)
 
@@ -38,8 +39,8 @@ class Selection(NamedTuple):
 
 @dataclass
 class Searcher:
-    loss: Loss
-    gram: Quadratic  # the columns' plain cross-products, which decide ranks
+    loss: Loss | RowQuadratic
+    gram: Quadratic | RowQuadratic  # the columns' plain cross-products, which decide ranks
     space: Space
     settings: Settings
     whole_table_first: bool = True  # sample 0 is the whole table, and deserves the larger budgets
@@ -83,8 +84,15 @@ class Searcher:
         if name == "p":
             return ByPValue(self.settings.sl_enter, self.settings.sl_stay)
         if name == "ebic":  # Chen and Chen's extended BIC, which pays for the number of terms on offer
-            return ByCriterion("bic", 2 * np.log(self.space.terms))
-        return ByCriterion(name)
+            return ByCriterion("bic", self.misfit, 2 * np.log(self.space.terms))
+        return ByCriterion(name, self.misfit)
+
+    def misfit(self, deviance: Floats, rows: Floats) -> Floats:
+        """Minus twice the log-likelihood, but for a constant. It rises with the deviance."""
+        deviance = np.maximum(deviance, 1e-300)
+        if isinstance(self.loss, Likelihood):
+            return self.loss.family.misfit(deviance, rows, 0.0)
+        return rows * np.log(deviance / rows) if self.loss.estimates_dispersion else deviance
 
     def require_full_model(self) -> None:
         if self.whole_table_first and self.loss.parameters >= self.loss.rows[0]:
@@ -96,8 +104,12 @@ class Searcher:
 
     def quadratic(self) -> Quadratic:
         """The loss, or its expansion around each sample's full model."""
+        if isinstance(self.loss, RowQuadratic):
+            raise CannotRun("more_columns_than_rows")
         if isinstance(self.loss, Quadratic):
             return self.loss
+        if self.loss.guide is not None:
+            return self.loss.guide.quadratic
         if "quadratic" not in self.loss.memory:
             which = np.arange(len(self))
             everything = np.ones((len(self), self.space.terms), dtype=bool)
@@ -112,7 +124,8 @@ class Searcher:
         owner = np.repeat(space.owner[1:], near.outputs)
         inside, exact = np.empty((len(self), len(names), space.terms), dtype=bool), np.empty(len(names), bool)
         first = int(self.whole_table_first)
-        for part, budget in ((slice(first, None), subsets.FOLD_BUDGET), (slice(first), subsets.FULL_BUDGET)):
+        whole_budget = subsets.FULL_BUDGET if self.least_squares else subsets.SEED_BUDGET
+        for part, budget in ((slice(first, None), subsets.FOLD_BUDGET), (slice(first), whole_budget)):
             if len(starts[part]):
                 inside[part], proven = subsets.best_subsets(
                     near.centred[part],
@@ -132,7 +145,12 @@ class Searcher:
                 seeds = np.vstack([starts[sample], inside[sample]])
                 for index, name in enumerate(names):
                     tree = SubsetTree(
-                        near, sample, space, int(spare[sample]), float(penalty(name, near.rows)[sample])
+                        near,
+                        sample,
+                        space,
+                        int(spare[sample]),
+                        float(penalty(name, near.rows)[sample]),
+                        self.misfit,
                     )
                     inside[sample, index], exact[index] = tree.best(self.loss, seeds, work)
         for index, name in enumerate(names):

@@ -1,11 +1,11 @@
 """Which models a search may visit."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from regreport.arrays import Bools, Ints
+from regreport.parallel import cached_property
 
 
 @dataclass(frozen=True)

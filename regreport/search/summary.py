@@ -8,9 +8,10 @@ from regreport.arrays import Bools, Floats
 from regreport.errors import CannotRun
 from regreport.report.selection import Search, Step, Subset
 from regreport.search import subsets
-from regreport.search.likelihood_scorer import fit_cost, fit_subsets
+from regreport.search.likelihood_scorer import COSTLY_FIT, fit_cost, fit_subsets
 from regreport.search.rules import penalty
 from regreport.search.searcher import Searcher
+from regreport.search.space import Space
 from regreport.search.stepwise import Taken
 from regreport.solvers.likelihood import Likelihood
 
@@ -32,7 +33,10 @@ def describe_searches(searcher: Searcher, names: list[str], misfit: Misfit) -> d
             bic=models[index].bic,
             cp=models[index].cp,
             adj_r2=models[index].adj_r2,
-            steps=[_step(taken, name.rsplit("_", 1)[1], names, misfit) for taken in selection.steps],
+            steps=[
+                _step(taken, name.rsplit("_", 1)[1], names, misfit, _extras(searcher))
+                for taken in selection.steps
+            ],
             exact=selection.exact,
         )
         for (name, selection), index in zip(searcher.found.items(), position.ravel(), strict=True)
@@ -53,7 +57,12 @@ def best_by_size(searcher: Searcher, names: list[str], misfit: Misfit) -> tuple[
         near = searcher.quadratic()
         owner = np.repeat(space.owner[1:], near.outputs)
         models, exact = subsets.best_by_size(
-            near.centred[0], owner, space.needs, space.keep, known, subsets.SIZES_BUDGET
+            near.centred[0],
+            owner,
+            space.needs,
+            space.keep,
+            known,
+            subsets.SIZES_BUDGET if searcher.least_squares else subsets.SEED_BUDGET,
         )
         exact = exact and searcher.least_squares
         models = np.vstack(
@@ -73,17 +82,28 @@ def measure_models(searcher: Searcher, models: Bools) -> tuple[Floats, Floats]:
     whole = searcher.gram if isinstance(loss, Likelihood) else loss
     deviance, rank = np.array([whole.measure(0, columns) for columns in space.columns(models)]).T
     if isinstance(loss, Likelihood):
-        first = np.zeros(len(models), dtype=np.int64)
-        start = fit_subsets(loss, space, first[:1], np.atleast_2d(models.any(axis=0)))[1]
-        return fit_subsets(loss, space, first, models, start[first])[0], rank * loss.outputs
+        return _likelihood_deviances(loss, space, models), rank * loss.outputs
     return deviance, rank
+
+
+def _likelihood_deviances(loss: Likelihood, space: Space, models: Bools) -> Floats:
+    first = np.zeros(len(models), dtype=np.int64)
+    if fit_cost(loss) < COSTLY_FIT:
+        start = fit_subsets(loss, space, first[:1], np.atleast_2d(models.any(axis=0)))[1]
+        return fit_subsets(loss, space, first, models, start[first])[0]
+    deviance, beta = np.empty(len(models)), None
+    for index in np.argsort(models.sum(axis=1), kind="stable"):
+        # A model that separates the classes is the best start for a larger one; otherwise the guide's is.
+        deviance[[index]], found = fit_subsets(loss, space, first[:1], models[[index]], beta)
+        beta = found if loss.guide is None or deviance[index] == 0 else None
+    return deviance
 
 
 def _describe(searcher: Searcher, models: Bools, names: list[str], misfit: Misfit) -> list[Subset]:
     loss, space = searcher.loss, searcher.space
     rows = loss.rows[:1]
     deviance, rank = measure_models(searcher, models)
-    badness = misfit(deviance)
+    badness, rank = misfit(deviance), rank + _extras(searcher)
     aic, bic = (badness + penalty(name, rows) * rank for name in ("aic", "bic"))
     cp = adj_r2 = np.full(len(models), np.nan)
     if searcher.least_squares and loss.parameters < rows[0]:
@@ -98,10 +118,15 @@ def _describe(searcher: Searcher, models: Bools, names: list[str], misfit: Misfi
     ]
 
 
-def _step(taken: Taken, rule: str, names: list[str], misfit: Misfit) -> Step:
+def _extras(searcher: Searcher) -> int:
+    """The family's parameters beside the coefficients. Every model has them, so they decide no search."""
+    return searcher.loss.at_zero.extra.shape[1] if isinstance(searcher.loss, Likelihood) else 0
+
+
+def _step(taken: Taken, rule: str, names: list[str], misfit: Misfit, extras: int) -> Step:
     move = taken.move
     adding, df = bool(move.adding[0]), int(move.df[0])
-    rank = move.rank + (df if adding else -df)
+    rank = move.rank + extras + (df if adding else -df)
     value = misfit(move.after) + penalty(rule, move.rows) * rank
     p_value = float(np.exp(move.log_p()[0])) if df else None
     return Step(

@@ -1,6 +1,8 @@
 """Linear algebra on stacks of small symmetric matrices that may be singular."""
 
+from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 
 import numpy as np
 
@@ -11,6 +13,7 @@ PIVOT_TOLERANCE = 1e-11  # of a unit diagonal: a column with less left over adds
 JITTER = 1e-13  # of a diagonal entry, or of the intercept's: keeps a singular system solvable
 LOOP_WIDTH = 16  # wider matrices are split, so that matrix products do the work
 MAX_PAIR_CELLS = 8_000_000
+CACHE_CELLS = 1_000_000
 
 
 def flip(stack: Floats) -> Floats:
@@ -107,36 +110,65 @@ def solve_within(stack: Floats, which: Ints, right: Floats, masks: Bools) -> Flo
     return solution
 
 
+@cache
+def triangle(size: int) -> tuple[Ints, Ints, Ints]:
+    """The rows and columns of an upper triangle's entries, and each entry's place among those."""
+    left, right = np.triu_indices(size)
+    place = np.empty((size, size), dtype=np.int64)
+    place[left, right] = place[right, left] = np.arange(len(left))
+    return left, right, place
+
+
 class WeightedProducts:
     """X' diag(w) X for many weight vectors w, each of one sign."""
 
     def __init__(self, matrix: Floats) -> None:
         self.matrix = matrix
+        self._pair_cells = matrix.size * matrix.shape[1] // 2
+
+    def prefers_pairs(self, count: int) -> bool:
+        """Every product of two columns turns a batch of `count` weight vectors into one matrix product."""
+        return count >= max(4, self.matrix.shape[1] / 2 if self._pair_cells > CACHE_CELLS else 0)
+
+    def pairs(self, count: int) -> Iterator[tuple[slice, Floats]]:
+        """Those products, (pairs, rows), in stretches of rows that stay in cache beside the weights."""
+        rows, width = self.matrix.shape
+        kept = self._pair_cells <= MAX_PAIR_CELLS
+        step = max(256, CACHE_CELLS // 4 // (count + (0 if kept else width * width // 2)))
+        for start in range(0, rows, step):
+            some = slice(start, start + step)
+            yield some, self._all_pairs[:, some] if kept else self._pairs_of(some)
 
     @cached_property
-    def _pairs(self) -> tuple[Floats, Ints]:
-        """Every product of two columns, which turns the whole batch into one matrix product."""
-        width = self.matrix.shape[1]
-        left, right = np.triu_indices(width)
-        position = np.empty((width, width), dtype=np.int64)
-        position[left, right] = position[right, left] = np.arange(len(left))
-        columns = np.ascontiguousarray(self.matrix.T)
-        return columns[left] * columns[right], position
+    def _all_pairs(self) -> Floats:
+        return self._pairs_of(slice(None))
+
+    def _pairs_of(self, rows: slice) -> Floats:
+        columns = np.ascontiguousarray(self.matrix[rows].T)
+        pairs, starts = (
+            np.empty((len(triangle(len(columns))[0]), columns.shape[1])),
+            triangle(len(columns))[2],
+        )
+        for index, column in enumerate(columns):
+            np.multiply(column, columns[index:], out=pairs[starts[index, index] : starts[index, -1] + 1])
+        return pairs
 
     def __call__(self, weights: Floats, used: Bools | None = None) -> Floats:
         """`used` (batch, columns) allows the other columns' entries to be left zero."""
         rows, width = self.matrix.shape
-        if rows * width * width // 2 <= MAX_PAIR_CELLS and len(weights) >= 4:
-            pairs, position = self._pairs
-            return (weights @ pairs.T)[:, position]
+        if self.prefers_pairs(len(weights)):
+            packed = np.zeros((len(weights), width * (width + 1) // 2))
+            for some, pairs in self.pairs(len(weights)):
+                packed += weights[:, some] @ pairs.T
+            return packed[:, triangle(width)[2]]
         out = np.zeros((len(weights), width, width))
         step = max(512, 65536 // width)  # a slice that stays in cache
         for index, weight in enumerate(weights):
-            kept = np.arange(width) if used is None else np.flatnonzero(used[index])
-            total, roots = np.zeros((len(kept), len(kept))), np.sqrt(np.abs(weight))
+            kept = slice(None) if used is None or used[index].all() else np.flatnonzero(used[index])
+            total, roots = 0.0, np.sqrt(np.abs(weight))
             for start in range(0, rows, step):
-                part = self.matrix.T[kept, start : start + step]
-                part *= roots[start : start + step]
+                part = self.matrix.T[kept, start : start + step] * roots[start : start + step]
                 total += part @ part.T  # symmetric, which halves the work
-            out[index][np.ix_(kept, kept)] = total if weight.sum() > 0 else -total
+            place = (index,) if isinstance(kept, slice) else (index, kept[:, None], kept)
+            out[place] = total if weight.sum() > 0 else -total
         return out

@@ -6,10 +6,12 @@ import numpy as np
 
 from regreport.arrays import Floats
 from regreport.families.softmax import softmax
-from regreport.solvers.algebra import whiten
+from regreport.solvers.algebra import WeightedProducts, whiten
+from regreport.solvers.curvature import information, predictor_spread
 
 MAX_ITERATIONS = 300
 MAX_LOG_ODDS_STEP = 8.0
+COSTLY = 2e7  # rows * parameters ** 2, past which a ten-thousandth of a standard error is near enough
 
 
 class FirthFit(NamedTuple):
@@ -18,41 +20,48 @@ class FirthFit(NamedTuple):
     converged: bool
 
 
-def firth(matrix: Floats, outcomes: Floats, weights: Floats, tolerance: float = 1e-16) -> FirthFit:
+def firth(
+    matrix: Floats, outcomes: Floats, weights: Floats, tolerance: float = 1e-16, start: Floats | None = None
+) -> FirthFit:
     """Maximise the log-likelihood plus half the log-determinant of the information."""
     gram = (matrix.T * weights) @ matrix
     scale = 1 / np.sqrt(np.maximum(np.diag(gram), 1e-300))
     _, independent = whiten(gram * scale * scale[:, None])
-    x = matrix[:, independent]
-    outputs, width = len(outcomes), x.shape[1]
+    x = np.asfortranarray(matrix[:, independent])
+    products, outputs, width = WeightedProducts(x), len(outcomes), x.shape[1]
+    if len(x) * (outputs * width) ** 2 > COSTLY:
+        tolerance = max(tolerance, 1e-8)
 
     beta = accepted = np.zeros((outputs, width))
+    if start is not None and independent.all():
+        beta = start.reshape(outputs, width)
     highest, last = -np.inf, np.zeros(beta.size)
     inverse: Floats = np.eye(beta.size)
     for _ in range(MAX_ITERATIONS):
         log_odds = beta @ x.T
         chance, normaliser = softmax(log_odds)
-        information = _information(x, chance, weights)
-        sign, log_determinant = np.linalg.slogdet(information)
-        objective = weights @ ((outcomes * log_odds).sum(axis=0) - normaliser) + log_determinant / 2
-        if sign <= 0 or objective < highest - 1e-12 * abs(highest):
+        root, definite = whiten(_information(products, chance, weights), 0.0)
+        fit = weights @ ((outcomes * log_odds).sum(axis=0) - normaliser)
+        if not definite.all() or (objective := fit - np.log(root.diagonal()).sum()) < highest - 1e-12 * abs(
+            highest
+        ):
             beta = (beta + accepted) / 2
             continue
 
-        covariance = np.linalg.inv(information)
-        own, mixed = _spread(x, chance, covariance)
+        covariance = root.T @ root
+        own, mixed = predictor_spread(products, chance, covariance)
         tilt = own - 2 * mixed
         adjustment = chance * (tilt - (chance * tilt).sum(axis=0)) / 2
         score = (((outcomes - chance + adjustment) * weights) @ x).ravel()
 
         # Fisher scoring alone crawls near separation; BFGS learns the penalty's curvature.
         moved, turned = (beta - accepted).ravel(), last - score
-        if moved @ turned > 0:
+        if moved @ turned <= 0 or objective - highest > 0.1:
+            inverse = covariance
+        else:
             unit, pushed = moved / (moved @ turned), inverse @ turned
             half = np.outer(unit, (moved + unit * (turned @ pushed)) / 2 - pushed)
             inverse = inverse + half + half.T
-        if moved @ turned <= 0 or objective - highest > 0.1:
-            inverse = covariance
         accepted, highest, last = beta, objective, score
         leverage, kept_chance = (chance * (own - mixed)).sum(axis=0).clip(0, outputs), chance
         distance = score @ covariance @ score
@@ -65,30 +74,11 @@ def firth(matrix: Floats, outcomes: Floats, weights: Floats, tolerance: float = 
     full = np.zeros((outputs, matrix.shape[1]))
     full[:, independent] = accepted
     return FirthFit(
-        full, _information(x, kept_chance, weights * (1 + leverage)), bool(distance < max(tolerance, 1e-6))
+        full,
+        _information(products, kept_chance, weights * (1 + leverage)),
+        bool(distance < max(tolerance, 1e-6)),
     )
 
 
-def _information(x: Floats, chance: Floats, weights: Floats) -> Floats:
-    within = (x.T * (chance * (1 - chance) * weights)[:, None]) @ x
-    if len(chance) == 1:
-        return within[0]
-    stacked = (x.T * (chance * np.sqrt(weights))[:, None]).reshape(-1, len(x))
-    information = -(stacked @ stacked.T)
-    _class_blocks(information, len(chance))[:] = within
-    return information
-
-
-def _spread(x: Floats, chance: Floats, covariance: Floats) -> tuple[Floats, Floats]:
-    """(classes - 1, rows): each log-odds' variance, and its covariance with their chance-weighted sum."""
-    own = np.einsum("aij,ij->ai", x @ _class_blocks(covariance, len(chance)), x)
-    if len(chance) == 1:
-        return own, own * chance
-    pulled = covariance @ (x.T * chance[:, None]).reshape(-1, len(x))
-    return own, np.einsum("aji,ij->ai", pulled.reshape(len(chance), -1, len(x)), x)
-
-
-def _class_blocks(matrix: Floats, classes: int) -> Floats:
-    """The diagonal blocks, as a view that can be written to."""
-    width = len(matrix) // classes
-    return np.einsum("aiaj->aij", matrix.reshape(classes, width, classes, width))
+def _information(products: WeightedProducts, chance: Floats, weights: Floats) -> Floats:
+    return information(products, (chance * (1 - chance))[None], chance[None], weights[None])[0]

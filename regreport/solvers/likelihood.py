@@ -1,34 +1,42 @@
-"""The deviance of a model of any family, and Newton's method on many fits at once."""
+"""The deviance of a model of any family, for many samples of one set of rows."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from itertools import combinations
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from regreport.arrays import Bools, Floats, Ints
-from regreport.families.family import Family, Observed
+from regreport.families.family import Derivatives, Family, Observed
+from regreport.parallel import cached_property
+from regreport.solvers import submodels
 from regreport.solvers.algebra import WeightedProducts, flip, times
-from regreport.solvers.firth import firth
-from regreport.solvers.penalties import Penalty, Ridge, Subset
+from regreport.solvers.coordinates import Coordinates
+from regreport.solvers.curvature import information
+from regreport.solvers.guide import Guide
+from regreport.solvers.newton import RUNAWAY_STEP as RUNAWAY_STEP
+from regreport.solvers.newton import newton
+from regreport.solvers.penalties import Penalty, Subset
 from regreport.solvers.quadratic import Quadratic, Solution
+from regreport.solvers.row_quadratic import RowQuadratic
+from regreport.solvers.submodels import STEADYING as STEADYING
 
-MAX_ITERATIONS = 80
-TOLERANCE = 1e-6  # of the predicted fall in deviance; the step that it predicts is still taken
-# Under separation each Newton step adds about 1 to some log-odds however little the deviance falls.
-RUNAWAY_STEP = 0.3
 CHUNK_CELLS = 100_000
 # A row that is surely wrong has a slope and no curvature, so an expansion would promise any gain from it.
-# This share of its squared error bounds that gain, and adds only as much to a sound model's information.
+# At least this share of its squared error bounds that gain, and leaves a sound model's information alone.
 STIFFNESS = 0.01
-# Under 2 ln 2, every row's own class has over half the probability, so scaling up takes the deviance to zero.
-ALL_RIGHT = 1.38
-SATURATED = 10.0  # a working coefficient past which rows may have lost their curvature
-# Where Firth's method does not apply, a prior deviation of 3 on each slope keeps a separated fit finite.
-STEADYING = 1 / 9
+MAX_FIRTH_WORK = 1.5e9  # rows * parameters ** 2
 EXTRA_STEPS = 60
 EXTRA_TOLERANCE = 1e-11
+
+
+class AtZero(NamedTuple):
+    """With every coefficient zero. Each has an entry for each sample."""
+
+    rows: Floats
+    deviance: Floats
+    curvature: Floats
+    extra: Floats  # later the sample's latest, from which its next are found in a step or two
 
 
 @dataclass(frozen=True)
@@ -42,8 +50,10 @@ class Likelihood:
     family: Family
     observed: Observed
     weights: Floats  # (samples, rows)
-    basis: Floats | None = None  # see `transformed`
+    basis: Coordinates | None = None  # see `transformed`
     fixed_extra: Floats | None = None  # (extras,), to hold them instead
+    guide: Guide | None = None
+    wider: "Likelihood | None" = None  # see `narrowed`
     # What searches have learned about (sample, subset) pairs, shared between them.
     memory: dict[Any, Any] = field(default_factory=dict, init=False, compare=False)
 
@@ -57,42 +67,67 @@ class Likelihood:
 
     @property
     def parameters(self) -> int:
-        return self.outputs * self.products.matrix.shape[1] if self.basis is None else self.basis.shape[2]
+        return self.outputs * (self.products.matrix.shape[1] if self.basis is None else self.basis.width)
+
+    @property
+    def rows(self) -> Floats:
+        return self.at_zero.rows
+
+    @property
+    def typical_curvature(self) -> Floats:
+        return self.at_zero.curvature
 
     @cached_property
-    def rows(self) -> Floats:
-        return self.weights.sum(axis=1)
+    def at_zero(self) -> AtZero:
+        if self.wider is not None:
+            return self.wider.at_zero
+        extra, zero = self._first_extra[None], np.zeros((1, self.outputs, self.weights.shape[1]))
+        deviance, _, curvature = self.family.derivatives(zero, self.observed, extra)
+        sums = self.weights.sum(axis=1), self.weights @ deviance[0], self.weights @ curvature[0].mean(axis=0)
+        return AtZero(*sums, extra.repeat(len(self.weights), axis=0))
 
     @cached_property
     def _first_extra(self) -> Floats:
+        if self.wider is not None:
+            return self.wider._first_extra
         return self.family.first_extra(self.observed) if self.fixed_extra is None else self.fixed_extra
-
-    @cached_property
-    def _last_extra(self) -> Floats:
-        """(samples, extras): each sample's latest, from which its next are found in a step or two."""
-        return np.tile(self._first_extra, (len(self.weights), 1))
-
-    @cached_property
-    def _deviance_at_zero(self) -> Floats:
-        zero = np.zeros((1, self.outputs, self.weights.shape[1]))
-        return self.weights @ self.family.deviance(zero, self.observed, self._first_extra[None])[0]
 
     @property
     def _profiles(self) -> bool:
         return self.fixed_extra is None and self._first_extra.size > 0
 
-    def samples(self, which: Ints | slice) -> "Likelihood":
-        basis = None if self.basis is None else self.basis[which]
-        return replace(self, weights=self.weights[which], basis=basis)
+    @property
+    def slope_work(self) -> float:
+        """Of one fit's deviance and score. Work is counted in units of about a nanosecond."""
+        rows, width = self.products.matrix.shape
+        return rows * self.outputs * (12 + 0.15 * width + 150 * self._profiles)
 
-    def first_columns(self, count: int) -> "Likelihood":
-        if count == self.products.matrix.shape[1]:
-            return self
-        return replace(self, products=WeightedProducts(self.products.matrix[:, :count]))
+    @property
+    def newton_work(self) -> float:
+        rows, width = self.products.matrix.shape
+        size = width * self.outputs
+        return self.slope_work + rows * size * (1 + (size + width) / 70) + self.parameters**3 / 50
 
-    def transformed(self, basis: Floats) -> "Likelihood":
-        """The same loss in new coefficients a, where b = basis @ a."""
-        return replace(self, basis=basis if self.basis is None else self.basis @ basis)
+    @property
+    def costly_curvature(self) -> bool:
+        return self.newton_work > 3 * (self.slope_work + 1.5e5)  # a step by the slope has a fixed cost too
+
+    def goes_by_slope(self, penalty: Penalty) -> bool:
+        return self.costly_curvature
+
+    @property
+    def takes_firth(self) -> bool:
+        affordable = self.weights.shape[1] * self.parameters**2 <= MAX_FIRTH_WORK
+        return self.family.has_firth and affordable and not np.any(self.observed.offset)
+
+    def narrowed(self, columns: Bools) -> "Likelihood":
+        """The same loss on some of the design's columns."""
+        products = self.products if columns.all() else WeightedProducts(self.products.matrix.T[columns].T)
+        return replace(self, products=products, guide=None, wider=self)
+
+    def transformed(self, basis: Coordinates) -> "Likelihood":
+        """The same loss in the coefficients of other columns."""
+        return replace(self, basis=basis, guide=None)
 
     def deviance(self, which: Ints, beta: Floats) -> Floats:
         parts = []
@@ -105,8 +140,49 @@ class Likelihood:
     def extra(self, which: Ints, beta: Floats) -> Floats:
         """(problems, extras) at these coefficients."""
         if not self._profiles:
-            return self._last_extra[which]
+            return self.at_zero.extra[which]
         return np.concatenate([self._position(which[c], beta[c])[1] for c in self._chunks(len(which))])
+
+    def reach(self, which: Ints, step: Floats) -> Floats:
+        """(problems,): the most that a step moves the linear predictor of one of the sample's rows."""
+        moved = (
+            np.abs(self._linear(which[c], step[c])).max(axis=1) * (self.weights[which[c]] > 0)
+            for c in self._chunks(len(which))
+        )
+        return np.concatenate([rows.max(axis=1) for rows in moved])
+
+    def slope(self, which: Ints, beta: Floats) -> tuple[Floats, Floats]:
+        """Deviance and score."""
+        deviance, gradient = np.empty(len(which)), np.empty(beta.shape)
+        for chunk in self._chunks(len(which)):
+            found = self._rows_at(*self._position(which[chunk], beta[chunk]))
+            deviance[chunk], gradient[chunk] = self._summed(which[chunk], found)
+        return deviance, gradient
+
+    def derivatives(
+        self, which: Ints, beta: Floats, masks: Bools | None = None, stiffen: bool = False
+    ) -> tuple[Floats, Floats, Floats]:
+        """Deviance, score and information. With `masks`, only those parameters' information is needed."""
+        matrix, parts = self.products.matrix, []
+        used = None if masks is None or self.basis is not None else masks[:, : matrix.shape[1]]
+        for chunk in self._chunks(len(which)):
+            weights, own = self.weights[which[chunk]], None if used is None else used[chunk]
+            linear, extra = self._position(which[chunk], beta[chunk])
+            found = self._rows_at(linear, extra, stiffen)
+            coupling = self.family.coupling(found.score, self.observed) if self.outputs > 1 else found.score
+            curvature = information(self.products, found.curvature, coupling, weights, own)
+            if self._profiles:  # the extra parameters follow the coefficients, which flattens the deviance
+                beside = self.family.extra_derivatives(linear, self.observed, extra, weights)
+                shared = (beside.cross * weights[:, None]) @ matrix
+                curvature -= flip(shared) @ np.linalg.solve(beside.information, shared)
+            if self.basis is not None:
+                basis = self.basis[which[chunk]]
+                curvature = basis.pull(flip(basis.pull(curvature)))
+            parts.append((*self._summed(which[chunk], found), curvature))
+        deviance, gradient, curvature = (
+            parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
+        )
+        return deviance, gradient, curvature
 
     def near(self, which: Ints, beta: Floats) -> Quadratic:
         """The second-order expansion of each sample's deviance around `beta`."""
@@ -118,148 +194,75 @@ class Likelihood:
         matrix[:, -1, -1] = deviance + ((2 * gradient + pushed) * beta).sum(axis=1)
         return Quadratic(matrix, self.rows[which], self.outputs, self.estimates_dispersion)
 
-    def derivatives(
-        self, which: Ints, beta: Floats, masks: Bools | None = None, stiffen: bool = False
-    ) -> tuple[Floats, Floats, Floats]:
-        """Deviance, score and information. With `masks`, only those parameters' information is needed."""
+    def near_by_rows(self, which: Ints, beta: Floats) -> RowQuadratic:
+        """The same for a wide table, with any extra parameters held."""
+        linear, extra = self._position(which, beta)
+        rows, score, variance = self._rows_at(linear, extra, stiffen=True)
+        coupling, weights = self.family.coupling(score, self.observed), self.weights[which]
+        curvature = -coupling[:, None] * coupling[:, :, None]
+        np.einsum("saan->san", curvature)[:] = variance
+        curvature *= weights[:, None, None]
+        score, pushed = score * weights[:, None], np.einsum("sabn,sbn->san", curvature, linear)
+        constant = (rows * weights).sum(axis=1) + ((2 * score + pushed) * linear).sum(axis=(1, 2))
         matrix = self.products.matrix
-        count, outputs, width = len(which), self.outputs, matrix.shape[1]
-        used = None if masks is None or self.basis is not None else masks[:, :width]
-        deviance, gradient = np.empty(count), np.empty((count, outputs * width))
-        information = np.empty((count, outputs, width, outputs, width))
-        for chunk in self._chunks(count):
-            weights, own = self.weights[which[chunk]], None if used is None else used[chunk]
-            linear, extra = self._position(which[chunk], beta[chunk])
-            rows, score, variance = self.family.derivatives(linear, self.observed, extra)
-            deviance[chunk] = np.einsum("ij,ij->i", rows, weights)
-            gradient[chunk] = ((score * weights[:, None]).reshape(-1, len(matrix)) @ matrix).reshape(
-                len(rows), -1
-            )
-            if stiffen:
-                variance = variance + STIFFNESS * score**2
-            for a in range(outputs):
-                information[chunk, a, :, a] = self.products(variance[:, a] * weights, own)
-            coupling = self.family.coupling(score, self.observed) if outputs > 1 else score
-            for a, b in combinations(range(outputs), 2):
-                block = self.products(coupling[:, a] * coupling[:, b] * weights, own)
-                information[chunk, a, :, b] = information[chunk, b, :, a] = -block
-            if self._profiles:  # the extra parameters follow the coefficients, which flattens the deviance
-                found = self.family.extra_derivatives(linear, self.observed, extra, weights)
-                shared = (found.cross * weights[:, None]) @ matrix
-                information[chunk, 0, :, 0] -= flip(shared) @ np.linalg.solve(found.information, shared)
-        curvature = information.reshape(count, outputs * width, outputs * width)
-        if self.basis is None:
-            return deviance, gradient, curvature
-        basis = self.basis[which]
-        return deviance, times(flip(basis), gradient), flip(basis) @ curvature @ basis
+        slope = ((score + pushed).reshape(-1, len(matrix)) @ matrix).reshape(len(which), self.outputs, -1)
+        return RowQuadratic(matrix.T, curvature, slope, constant, self.rows[which], self.estimates_dispersion)
 
     def minimise(
-        self, which: Ints, penalty: Penalty, start: Floats | None = None, tolerance: float = TOLERANCE
+        self,
+        which: Ints,
+        penalty: Penalty,
+        start: Floats | None = None,
+        tolerance: float = submodels.TOLERANCE,
     ) -> Solution:
         """Under separation the deviance is its limit, and the coefficients are only large."""
-        count = len(which)
-        masks = penalty.masks if isinstance(penalty, Subset) else None
-        beta = np.zeros((count, self.parameters)) if start is None else start.copy()
-        if masks is not None:
-            beta *= masks
-            self._unsaturate(which, beta)
-        # A step that does harm is cut back. Zero serves as the point before the first.
-        accepted = np.zeros_like(beta)
-        lowest = self._deviance_at_zero[which]
-        deviance, last_step = lowest.copy(), np.zeros_like(beta)
-        promised, perfect = np.zeros(count), np.zeros(count, dtype=bool)
-        todo = np.arange(count)
-        for _ in range(MAX_ITERATIONS):
-            now = beta[todo]
-            misfit, gradient, curvature = self.derivatives(
-                which[todo], now, None if masks is None else masks[todo]
-            )
-            cost = penalty.cost(now, todo)
-            better = misfit + cost <= lowest[todo] * (1 + 1e-12) + 1e-9
-            goal = penalty.solve(curvature, np.arange(len(todo)), gradient + times(curvature, now), now, todo)
-            step = goal - now
-            fall = ((2 * gradient - times(curvature, step)) * step).sum(axis=1)
-            gain = fall + cost - penalty.cost(goal, todo)
-            perfect[todo] = better & (misfit < ALL_RIGHT) & (masks is not None and self.family.classes > 0)
-            done = perfect[todo] | better & (gain < tolerance)
-            # The lowest point of the parabola that has the promised slope and the harm that was done.
-            harm = misfit + cost - lowest[todo]
-            back = (promised[todo] / np.maximum(2 * promised[todo] + harm, 1e-300)).clip(0.1, 0.5)
-            promised[todo] = np.where(better, gain, promised[todo] * back)
+        if not isinstance(penalty, Subset):
+            return newton(self, which, penalty, start, tolerance)
+        method = partial(submodels.maximum_likelihood, tolerance=tolerance)
+        return submodels.fit_each(method, self, which, penalty.masks, start)
 
-            good = todo[better]
-            accepted[good], lowest[good], last_step[good] = now[better], (misfit + cost)[better], step[better]
-            deviance[good] = (misfit - fall * done)[better]
-            beta[todo] = np.where(
-                better[:, None], goal, accepted[todo] + back[:, None] * (now - accepted[todo])
-            )
-            todo = todo[~done]
-            if not todo.size:
-                break
-        beta[todo], beta[perfect], deviance[perfect] = accepted[todo], accepted[perfect], 0.0
-        separated = perfect
-        if masks is not None:
-            for chunk in self._chunks(count):
-                moved = np.abs(self._linear(self._plain(which[chunk], last_step[chunk]))).max(axis=1)
-                separated[chunk] |= ((moved > RUNAWAY_STEP) & (self.weights[which[chunk]] > 0)).any(axis=1)
-            if todo.size and start is not None:  # a start from a separated model can lead nowhere
-                afresh = self.minimise(which[todo], Subset(masks[todo]), None, tolerance)
-                beta[todo], deviance[todo], separated[todo] = afresh
-        return Solution(beta, np.maximum(deviance, 0.0), separated)
+    def least_deviance(self, which: Ints, masks: Bools, start: Floats | None = None) -> Solution:
+        """As `minimise`, but sooner, and it may overlook separation."""
+        return submodels.guided(submodels.least_deviance, self, which, masks, start)
 
     def estimate(self, which: Ints, masks: Bools, start: Floats | None = None) -> Floats:
         """Maximum likelihood, or where that diverges Firth's or a steadied estimate."""
-        beta, _, separated = self.minimise(which, Subset(masks), start)
-        if separated.any() and not self.takes_firth:
-            beta[separated] = self.steadied(which[separated], masks[separated]).beta * masks[separated]
-            return beta
-        for problem in np.flatnonzero(separated):
-            sample, width = which[problem], self.parameters // self.outputs
-            rows, columns = self.weights[sample] > 0, masks[problem, :width]
-            matrix = self.products.matrix[rows]
-            if self.basis is not None:  # each output has the same basis
-                matrix = matrix @ self.basis[sample, : matrix.shape[1], :width]
-            fit = firth(matrix[:, columns], self.observed.values[:, rows], self.weights[sample, rows], 1e-4)
-            beta[problem, masks[problem]] = fit.beta.ravel()
-        return beta
+        return submodels.guided(submodels.finite_estimate, self, which, masks, start).beta
 
-    @property
-    def takes_firth(self) -> bool:
-        return self.family.has_firth and not np.any(self.observed.offset)
-
-    def steadied(self, which: Ints, masks: Bools) -> Solution:
-        strength = np.where(masks, STEADYING, 1e14)
-        strength[:, :: self.parameters // self.outputs] = STEADYING / 100
-        return self.minimise(which, Ridge(strength), tolerance=1e-10)
-
-    def _unsaturate(self, which: Ints, beta: Floats) -> None:
-        """Halve huge starting coefficients while that helps: Newton cannot see a row that is surely wrong."""
-        todo = np.flatnonzero(np.abs(beta).max(axis=1) > SATURATED)
-        current = self.deviance(which[todo], beta[todo]) if todo.size else np.empty(0)
-        while todo.size:
-            halved = self.deviance(which[todo], beta[todo] / 2)
-            todo, current = todo[halved < current], halved[halved < current]
-            beta[todo] /= 2
+    def steadied(self, which: Ints, masks: Bools, tolerance: float = 1e-10) -> Solution:
+        return submodels.fit_each(partial(submodels.steadied, tolerance=tolerance), self, which, masks, None)
 
     def _chunks(self, count: int) -> list[slice]:
         step = max(1, CHUNK_CELLS // self.observed.values.size)
         return [slice(start, start + step) for start in range(0, count, step)]
 
-    def _plain(self, which: Ints, beta: Floats) -> Floats:
-        return beta if self.basis is None else times(self.basis[which], beta)
-
-    def _linear(self, plain: Floats) -> Floats:
-        matrix = self.products.matrix
+    def _linear(self, which: Ints, beta: Floats) -> Floats:
+        matrix, plain = self.products.matrix, beta if self.basis is None else self.basis[which].working(beta)
         return (plain.reshape(-1, matrix.shape[1]) @ matrix.T).reshape(len(plain), self.outputs, -1)
 
     def _position(self, which: Ints, beta: Floats) -> tuple[Floats, Floats]:
         """The linear predictors, and the extra parameters that suit them."""
-        linear, extra = self._linear(self._plain(which, beta)), self._last_extra[which]
+        linear, latest = self._linear(which, beta), self.at_zero.extra
+        extra = latest[which]
         if self._profiles:
-            extra = self._last_extra[which] = best_extra(
-                self.family, linear, self.observed, self.weights[which], extra
-            )
+            extra = latest[which] = best_extra(self.family, linear, self.observed, self.weights[which], extra)
         return linear, extra
+
+    def _rows_at(self, linear: Floats, extra: Floats, stiffen: bool = False) -> Derivatives:
+        found = self.family.derivatives(linear, self.observed, extra)
+        if not stiffen:
+            return found
+        return found._replace(
+            curvature=np.maximum(found.curvature, STIFFNESS * np.minimum(found.score**2, 1))
+        )
+
+    def _summed(self, which: Ints, found: Derivatives) -> tuple[Floats, Floats]:
+        weights, matrix = self.weights[which], self.products.matrix
+        gradient = ((found.score * weights[:, None]).reshape(-1, len(matrix)) @ matrix).reshape(
+            len(which), -1
+        )
+        deviance = np.einsum("ij,ij->i", found.deviance, weights)
+        return deviance, gradient if self.basis is None else self.basis[which].pull(gradient)
 
 
 Loss = Quadratic | Likelihood

@@ -1,16 +1,18 @@
 """A deviance that is quadratic in the coefficients: least squares, or a likelihood near its optimum."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from regreport.arrays import Bools, Floats, Ints
+from regreport.parallel import cached_property
 from regreport.solvers.algebra import diagonal, explained, flip, times, whiten
-from regreport.solvers.penalties import Penalty, Subset
+from regreport.solvers.coordinates import Coordinates
+from regreport.solvers.penalties import Lasso, Penalty, Subset
 
 PERFECT_FIT = 1e-12  # share of the total sum of squares below which a residual is rounding error
+MAX_ACTIVE_SET = 250  # parameters of a lasso, past which its exact steps cost more than following the slope
 
 
 class Solution(NamedTuple):
@@ -48,17 +50,34 @@ class Quadratic:
             self.matrix[:, kept[:, None], kept], self.rows, self.outputs, self.estimates_dispersion
         )
 
-    def transformed(self, basis: Floats) -> "Quadratic":
-        """The same loss in new coefficients a, where b = basis @ a."""
-        full = np.zeros((len(basis), basis.shape[1] + 1, basis.shape[2] + 1))
-        full[:, :-1, :-1], full[:, -1, -1] = basis, 1.0
-        return Quadratic(flip(full) @ self.matrix @ full, self.rows, self.outputs, self.estimates_dispersion)
+    def transformed(self, basis: Coordinates) -> "Quadratic":
+        """The same loss in the coefficients of other columns."""
+        half = basis.pull(self.matrix[:, :, :-1])
+        matrix = np.empty((len(half), half.shape[2] + 1, half.shape[2] + 1))
+        matrix[:, :-1, :-1] = basis.pull(flip(half[:, :-1]))
+        matrix[:, -1, :-1] = matrix[:, :-1, -1] = half[:, -1]
+        matrix[:, -1, -1] = self.matrix[:, -1, -1]
+        return Quadratic(matrix, self.rows, self.outputs, self.estimates_dispersion)
 
-    def deviance(self, which: Ints, beta: Floats) -> Floats:
+    @property
+    def typical_curvature(self) -> Floats:
+        """(samples,): in a standardised column's coefficient."""
+        return self.matrix[:, 0, 0]
+
+    def goes_by_slope(self, penalty: Penalty) -> bool:
+        return isinstance(penalty, Lasso) and self.parameters > MAX_ACTIVE_SET
+
+    def slope(self, which: Ints, beta: Floats) -> tuple[Floats, Floats]:
+        """The deviance, and minus half its gradient."""
         ends = np.concatenate([beta, -np.ones((len(beta), 1))], axis=1)
         if self.parameters < 100:
-            return (times(self.matrix[which], ends) * ends).sum(axis=1)
-        return np.array([end @ self.matrix[index] @ end for index, end in zip(which, ends, strict=True)])
+            pushed = times(self.matrix[which], ends)
+        else:
+            pushed = np.array([self.matrix[index] @ end for index, end in zip(which, ends, strict=True)])
+        return (pushed * ends).sum(axis=1), -pushed[:, :-1]
+
+    def deviance(self, which: Ints, beta: Floats) -> Floats:
+        return self.slope(which, beta)[0]
 
     def minimise(self, which: Ints, penalty: Penalty, start: Floats | None = None) -> Solution:
         if start is None or isinstance(penalty, Subset):
@@ -66,6 +85,9 @@ class Quadratic:
         curvature, slope = self.matrix[:, :-1, :-1], self.matrix[which, :-1, -1]
         beta = penalty.solve(curvature, which, slope, start, np.arange(len(which)))
         return Solution(beta, self.deviance(which, beta), np.zeros(len(which), dtype=bool))
+
+    def least_deviance(self, which: Ints, masks: Bools, start: Floats | None = None) -> Solution:
+        return self.minimise(which, Subset(masks))
 
     def estimate(self, which: Ints, masks: Bools, start: Floats | None = None) -> Floats:
         return self.minimise(which, Subset(masks)).beta
@@ -89,10 +111,14 @@ class Quadratic:
         gram = self.matrix[:, 1:, 1:].copy() if self.outputs == 1 else self.matrix[:, rest[:, None], rest]
         before = diagonal(gram).copy()
         gram -= flip(cross) @ cross
-        spread = diagonal(gram)
-        varies = spread > 1e-12 * before + 1e-300
-        scale = varies / np.sqrt(np.where(varies, spread, 1.0))
+        scale = unit_scale(diagonal(gram), before)
         scale[:, -1] = 1.0
         gram *= scale[:, :, None]
         gram *= scale[:, None, :]
         return gram
+
+
+def unit_scale(spread: Floats, uncentred: Floats) -> Floats:
+    """What gives a centred column a sum of squares of 1; zero for a constant."""
+    varies = spread > 1e-12 * uncentred + 1e-300
+    return varies / np.sqrt(np.where(varies, spread, 1.0))

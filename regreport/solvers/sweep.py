@@ -9,6 +9,7 @@ import numpy as np
 
 from regreport.arrays import Bools, Floats, Ints
 from regreport.solvers.algebra import PIVOT_TOLERANCE, flip, true_first, whiten
+from regreport.solvers.row_quadratic import DenseGram, RowGram
 
 WAITING = 64
 
@@ -56,18 +57,19 @@ class SweptStack:
     A search reads only a few rows between sweeps, so updates wait in low-rank form and are applied together.
     """
 
-    def __init__(self, gram: Floats) -> None:
-        count, size, _ = gram.shape
+    def __init__(self, gram: DenseGram | RowGram) -> None:
+        count, size = gram.target_row.shape
         self.swept = np.zeros((count, size - 1), dtype=bool)
-        self.target_row = gram[:, -1].copy()  # kept current: coefficients or cross-products, then the RSS
-        self._base = gram.copy()
-        self._updates = np.zeros((count, min(WAITING, size), size))
-        self._signs = np.zeros((count, min(WAITING, size), 1))
+        self.target_row = gram.target_row.copy()  # kept current: coefficients or cross-products, then the RSS
+        self._base = _Whole(gram) if isinstance(gram, DenseGram) else _OnDemand(gram)
+        waiting = min(WAITING, size) if isinstance(gram, DenseGram) else 0
+        self._updates = np.zeros((count, waiting, size))
+        self._signs = np.zeros((count, waiting, 1))
         self._used = np.zeros(count, dtype=np.int64)
 
     def rows(self, samples: Ints, index: Ints) -> Floats:
         """(samples, len(index[0]), size) of the current matrices."""
-        rows = self._base[samples[:, None], index]
+        rows = self._base.read(samples, index)
         if used := self._used[samples].max():
             left = self._updates[samples[:, None], :used, index] * flip(self._signs[samples, :used])
             rows -= left @ self._updates[samples, :used]
@@ -84,19 +86,67 @@ class SweptStack:
         self.target_row[sample, column] = new[:, -1]
         self._hold(samples, update, signs, kept)
         self._updates[sample, :, column] = 0.0
-        self._base[sample, column] = self._base[sample, :, column] = new
+        self._base.write(sample, column, new)
         return change._replace(sample=sample)
 
     def _hold(self, samples: Ints, update: Floats, signs: Floats, kept: Bools) -> None:
         counts = kept.sum(axis=1)
         full = self._used[samples] + counts > self._updates.shape[1]
+        if isinstance(self._base, _OnDemand):  # there is no matrix to apply them to
+            needed, full[:] = (self._used[samples] + counts).max(), False
+            self._updates, self._signs = _with_room(self._updates, needed), _with_room(self._signs, needed)
         for position in np.flatnonzero(full):
             sample, used = samples[position], self._used[samples[position]]
             held = np.vstack([self._updates[sample, :used], update[position]])
             held_signs = np.append(self._signs[sample, :used], np.full(update.shape[1], signs[position]))
-            self._base[sample] -= (held.T * held_signs) @ held
+            self._base.matrix[sample] -= (held.T * held_signs) @ held
             self._signs[sample], self._used[sample] = 0.0, 0
         at, place = np.nonzero(kept & ~full[:, None])
         slot = self._used[samples[at]] + kept.cumsum(axis=1)[at, place] - 1
         self._updates[samples[at], slot], self._signs[samples[at], slot, 0] = update[at, place], signs[at]
         self._used[samples] += counts * ~full
+
+
+class _Whole:
+    def __init__(self, gram: DenseGram) -> None:
+        self.matrix = gram.matrix.copy()
+
+    def read(self, samples: Ints, index: Ints) -> Floats:
+        return self.matrix[samples[:, None], index]
+
+    def write(self, sample: Ints, column: Ints, rows: Floats) -> None:
+        self.matrix[sample, column] = self.matrix[sample, :, column] = rows
+
+
+class _OnDemand:
+    """Its matrix holds only the rows that were written; the others are computed."""
+
+    def __init__(self, gram: RowGram) -> None:
+        self.gram, self.slot = gram, np.full(gram.target_row.shape, -1)
+        self.matrix = np.zeros((len(self.slot), 0, self.slot.shape[1]))
+
+    def read(self, samples: Ints, index: Ints) -> Floats:
+        rows, slot = self.gram.rows(samples, index), self.slot[samples]
+        at, column = np.nonzero(slot >= 0)
+        rows[at, :, column] = self.matrix[samples[at, None], slot[at, column, None], index[at]]
+        own = np.take_along_axis(slot, index, axis=1)
+        at, place = np.nonzero(own >= 0)
+        rows[at, place] = self.matrix[samples[at], own[at, place]]
+        return rows
+
+    def write(self, sample: Ints, column: Ints, rows: Floats) -> None:
+        for one, own in zip(sample, column, strict=True):
+            if self.slot[one, own] < 0:
+                self.slot[one, own] = self.slot[one].max() + 1
+        self.matrix = _with_room(self.matrix, self.slot.max() + 1)
+        at, other = np.nonzero(self.slot[sample] >= 0)
+        self.matrix[sample[at], self.slot[sample[at], other], column[at]] = rows[at, other]
+        self.matrix[sample, self.slot[sample, column]] = rows
+
+
+def _with_room(stack: Floats, needed: int) -> Floats:
+    return (
+        stack
+        if needed <= stack.shape[1]
+        else np.pad(stack, ((0, 0), (0, 2 * needed - stack.shape[1]), (0, 0)))
+    )

@@ -27,8 +27,13 @@ def test_penalised_fits_equal_glmnet(answer, table, penalty):
     responses = bench.samples.table.responses
     value = R[answer]["penalty"] / (responses[0].scale if responses else 1)
     penalised = (np.arange(bench.samples.width) > 0).astype(float)
-    (beta,) = shrinkage_path(bench.standard_loss, penalty, np.full((len(bench.samples), 1), value), penalised)
-    assert raw(bench, times(bench.basis, beta)[0]) == pytest.approx(
+    (beta,) = shrinkage_path(
+        bench.samples.loss.transformed(bench.basis),
+        penalty,
+        np.full((len(bench.samples), 1), value),
+        penalised,
+    )
+    assert raw(bench, bench.basis.working(beta)[0]) == pytest.approx(
         R[answer]["coefficients"], rel=1e-5, abs=1e-9
     )
 
@@ -36,10 +41,12 @@ def test_penalised_fits_equal_glmnet(answer, table, penalty):
 @pytest.mark.parametrize(("answer", "find"), [("pcr", principal_directions), ("pls", pls_directions)])
 def test_component_fits_equal_the_pls_package(answer, find):
     bench = bench_for(example("mtcars"))
-    covariance, cross = bench.standard_moments
+    covariance, cross = bench.standard_covariance, bench.standard_cross
     directions = find(covariance, cross, R[answer]["count"])[0]
     slopes = directions @ directions.T @ cross[0, :, 0]  # the components are orthonormal
-    assert raw(bench, bench.basis[0, :, 1:] @ slopes)[1:] == pytest.approx(R[answer]["slopes"], rel=1e-8)
+    assert raw(bench, bench.basis[:1].working(np.append(0, slopes)[None])[0])[1:] == pytest.approx(
+        R[answer]["slopes"], rel=1e-8
+    )
     tuning = regreport.build(example("mtcars")).candidates[answer].tuning
     assert tuning.explained[2] == pytest.approx(R[answer]["explained"])
 
@@ -62,7 +69,7 @@ def test_lda_equals_mass():
 
 def test_the_lasso_meets_its_optimality_conditions_with_more_columns_than_rows():
     bench = bench_for(normal_table(0, 25, 60, [2, -1]))
-    loss, values = bench.standard_loss, np.geomspace(0.5, 0.01, 6)
+    loss, values = bench.samples.loss.transformed(bench.basis), np.geomspace(0.5, 0.01, 6)
     penalised = (np.arange(61) > 0).astype(float)
     path = shrinkage_path(loss, Lasso, np.tile(values, (len(loss.rows), 1)), penalised)
     for value, beta in zip(values, path, strict=True):

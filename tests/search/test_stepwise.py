@@ -83,7 +83,14 @@ def test_the_logistic_branch_and_bound_needs_no_good_start():
         values = fit_subsets(samples.loss, samples.space, np.zeros(256, int), models)[0] + 2 * models.sum(
             axis=1
         )
-        tree = SubsetTree(samples.searcher.quadratic(), 0, samples.space, spare=0, penalty=2.0)
+        tree = SubsetTree(
+            samples.searcher.quadratic(),
+            0,
+            samples.space,
+            spare=0,
+            penalty=2.0,
+            misfit=samples.searcher.misfit,
+        )
         best, proven = tree.best(samples.loss, models[:1], 1e9)
         assert proven
         assert best.tolist() == models[values.argmin()].tolist()

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from regreport.solvers.algebra import cholesky, explained, whiten
+from regreport.solvers.row_quadratic import DenseGram
 from regreport.solvers.sweep import SweptStack, sweep
 
 
@@ -37,7 +38,7 @@ def test_a_sweep_is_a_regression_and_can_be_undone(order):
     beta, rss = np.linalg.lstsq(x[:, [0, 1, 5]], y, rcond=None)[:2]
     assert np.allclose(matrix[-1, [0, 1, 5, -1]], [*beta, *rss])
 
-    stack = SweptStack(gram[None])
+    stack = SweptStack(DenseGram(gram[None]))
     stack.sweep(np.array([0]), np.isin(np.arange(7), columns)[None], np.ones(1))
     assert np.allclose(stack.rows(np.array([0]), np.arange(8)[None])[0], matrix)
 

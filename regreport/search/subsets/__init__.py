@@ -23,9 +23,9 @@ from regreport.search.subsets.incumbents import Incumbents
 from regreport.search.subsets.problem import Problem
 from regreport.search.subsets.tree import branch_and_bound
 from regreport.search.subsets.walk import sweep_sizes, tabu_search
-from regreport.search.subsets.work import FOLD_BUDGET, FULL_BUDGET, SIZES_BUDGET, Work, fit_cost
+from regreport.search.subsets.work import FOLD_BUDGET, FULL_BUDGET, SEED_BUDGET, SIZES_BUDGET, Work, fit_cost
 
-__all__ = ["FOLD_BUDGET", "FULL_BUDGET", "SIZES_BUDGET", "best_by_size", "best_subsets"]
+__all__ = ["FOLD_BUDGET", "FULL_BUDGET", "SEED_BUDGET", "SIZES_BUDGET", "best_by_size", "best_subsets"]
 
 
 def best_subsets(

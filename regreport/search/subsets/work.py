@@ -6,6 +6,7 @@ from regreport.arrays import Bools, Floats, Ints
 
 FULL_BUDGET = 3_000_000
 SIZES_BUDGET = 1_000_000
+SEED_BUDGET = 300_000  # on an expansion, whose winners only start the search on the likelihood
 FOLD_BUDGET = 30_000
 
 ROOTS_SHARE = 0.2  # part of the common share

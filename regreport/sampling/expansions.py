@@ -1,0 +1,88 @@
+"""Quadratic expansions that stand in for a likelihood in the resamples' searches."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from regreport.arrays import Floats
+from regreport.design.dataset import Dataset
+from regreport.parallel import cached_property
+from regreport.sampling.working import Working
+from regreport.solvers.algebra import WeightedProducts
+from regreport.solvers.likelihood import Likelihood
+from regreport.solvers.penalties import Ridge
+from regreport.solvers.quadratic import Quadratic
+from regreport.solvers.submodels import NEAR_ENOUGH, ridge_fit
+
+if TYPE_CHECKING:
+    from regreport.sampling.resampler import Resampler
+
+CENTRE_PENALTY = 0.1  # for each column
+ONLY = np.array([0])
+
+
+def centres(table: "Resampler", weights: Floats) -> Floats:
+    """(samples, outputs, design width): each sample's fit of the plain columns."""
+    which, width = np.arange(len(weights)), table.plain_width
+    # An overfitted centre would give most rows no weight. This penalty fades as the table grows.
+    penalty = Ridge(CENTRE_PENALTY * width * np.tile(np.arange(width) > 0, (len(which), table.outputs)))
+    beta = ridge_fit(table.likelihood(weights, curved=False), which, penalty, None, NEAR_ENOUGH).beta
+    return np.pad(
+        beta.reshape(len(which), table.outputs, -1), ((0, 0), (0, 0), (0, table.design.width - width))
+    )
+
+
+def around_own_centres(table: "Resampler", weights: Floats, curved: bool) -> Quadratic:
+    """No row outside a sample has any part in its expansion."""
+    own = centres(table, weights)[:, :, : table.width(curved)]
+    return table.likelihood(weights, curved).near(np.arange(len(own)), own.reshape(len(own), -1))
+
+
+@dataclass(frozen=True)
+class AroundOneCentre:
+    """Every sample's expansion is then a sum over its units."""
+
+    table: "Resampler"
+    centre: Floats  # (outputs, plain or design width)
+
+    def of(self, weights: Floats, curved: bool) -> Quadratic:
+        if not self.table.units.blocked:
+            each = np.tile(self.flat(curved), (len(weights), 1))
+            return self.table.likelihood(weights, curved).near(np.arange(len(weights)), each)
+        units = self._blocks if curved else self._plain_blocks
+        return replace(units, matrix=np.tensordot(weights, units.matrix, axes=1), rows=weights @ units.rows)
+
+    def flat(self, curved: bool) -> Floats:
+        return self.centre[:, : self.table.width(curved)].reshape(1, -1)
+
+    @cached_property
+    def _blocks(self) -> Quadratic:
+        table, width = self.table, self.centre.shape[1]
+        whole = table.likelihood(
+            np.ones((1, len(table.units))), curved=self.centre[:, table.plain_width :].any()
+        )
+        extra = whole.extra(ONLY, self.centre[:, : whole.parameters // table.outputs].reshape(1, -1))[0]
+        expand = partial(_expansion, table.working.first_columns(width), self.centre.reshape(1, -1), extra)
+        rows = table.units.sizes * table.working.worth
+        return Quadratic(
+            table.sum_by_unit(self.centre.size + 1, expand), rows, table.outputs, whole.estimates_dispersion
+        )
+
+    @cached_property
+    def _plain_blocks(self) -> Quadratic:
+        return self._blocks.first_columns(self.table.plain_width)
+
+
+def _expansion(working: Working, centre: Floats, extra: Floats, batch: Dataset) -> Callable[[slice], Floats]:
+    matrix, observed, weights = working.matrix(batch), working.observed(batch), working.weights(batch)
+    counts = (np.ones(len(batch)) if weights is None else weights)[None]
+
+    def expand(rows: slice) -> Floats:
+        products = WeightedProducts(matrix[rows])
+        piece = Likelihood(products, working.family, observed.take(rows), counts[:, rows], None, extra)
+        return piece.near(ONLY, centre).matrix[0]
+
+    return expand

@@ -1,0 +1,83 @@
+"""Fits that go by the slope, and compute a costly curvature seldom or never."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from regreport.arrays import Floats, Ints
+from regreport.solvers.algebra import cholesky, diagonal
+from regreport.solvers.newton import ALL_RIGHT, unsaturate
+from regreport.solvers.penalties import Lasso, Ridge
+from regreport.solvers.quasi_newton import descend
+
+if TYPE_CHECKING:
+    from regreport.solvers.likelihood import Likelihood, Loss
+
+ROUNDS = 12
+STEPS_BETWEEN_CURVATURES = (5, 40)
+DAMPING = 1e-9  # of a diagonal entry, or of the intercept's
+MAX_STEPS = 300
+
+
+def approach(
+    loss: "Likelihood",
+    which: Ints,
+    start: Floats,
+    strength: Floats,
+    tolerance: float,
+    guess: Floats | None = None,
+) -> tuple[Floats, Floats]:
+    """The coefficients and deviances under a ridge penalty, which may be zero.
+
+    Steps rest on the last curvature, at first on a `guess` of it, until they have cost as much as a new one.
+    """
+    beta, value, todo = start.copy(), np.empty(len(which)), np.arange(len(which))
+    unsaturate(loss, which, beta)
+    floor = ALL_RIGHT if loss.family.classes and not strength.any() else -np.inf
+    steps = int(np.clip(1.5 * loss.newton_work / loss.slope_work, *STEPS_BETWEEN_CURVATURES))
+    for _ in range(ROUNDS):
+        curvature = loss.derivatives(which[todo], beta[todo], stiffen=True)[2] if guess is None else guess
+        own = diagonal(curvature)
+        own += strength[todo] + DAMPING * np.maximum(own, np.maximum(own[:, :1], 1e-3))
+        objective = partial(_with_ridge, loss, which[todo], strength[todo])
+        solve = partial(_solve, cholesky(curvature, 0.0)[0])
+        beta[todo], value[todo], converged = descend(
+            objective, beta[todo], solve, tolerance, steps, floor=floor
+        )
+        todo, guess = todo[~converged], None
+        if not todo.size:
+            break
+    return beta, np.where(value < floor, 0.0, value - (strength * beta**2).sum(axis=1))
+
+
+def penalised_fit(
+    loss: "Loss", which: Ints, penalty: Ridge | Lasso, start: Floats | None, precision: float
+) -> Floats:
+    """For standardised columns. A costly fit stops within `precision` of its deviance."""
+    if not loss.goes_by_slope(penalty):
+        return loss.minimise(which, penalty, start).beta
+    start = np.zeros_like(penalty.strength) if start is None else start
+    lasso = penalty.strength if isinstance(penalty, Lasso) else None
+    ridge = penalty.strength if lasso is None else np.zeros((len(which), 1))
+    curvature = loss.typical_curvature[which, None] + ridge
+    tolerance = precision * (loss.deviance(which, start) + 0.01 * loss.typical_curvature[which])
+    objective = partial(_with_ridge, loss, which, ridge)
+    return descend(
+        objective, start, lambda own, score: score / curvature[own], tolerance, MAX_STEPS, lasso
+    ).beta
+
+
+def _with_ridge(
+    loss: "Loss", which: Ints, strength: Floats, problems: Ints, beta: Floats
+) -> tuple[Floats, Floats]:
+    deviance, score = loss.slope(which[problems], beta)
+    held = strength[problems] * beta
+    return deviance + np.einsum("ij,ij->i", held, beta), score - held
+
+
+def _solve(lower: Floats, problems: Ints, scores: Floats) -> Floats:
+    from scipy.linalg.blas import dtrsv
+
+    each = zip(problems, scores, strict=True)
+    return np.array([dtrsv(lower[own].T, dtrsv(lower[own].T, score, trans=1)) for own, score in each])
