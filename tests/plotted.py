@@ -7,18 +7,21 @@ import numpy as np
 import pandas as pd
 
 import regreport
+from regreport import Report
 from regreport.render import plots
-from regreport.report.results import Report
 from regreport.settings import Presentation
 
 PLAIN = Presentation()
-KINDS = ["linear", "log", "one_predictor", "logistic", "multinomial", "noise", "wide", "awkward"]
+STORIES = ["trial", "turn", "step", "pair", "monthly"]
+KINDS = ["linear", "log", "one_predictor", "logistic", "multinomial", "noise", "wide", "awkward", *STORIES]
 AWKWARD = ["cost_$ per_$", "_x", "<b>a & b</b>", "esc\x1bape", "{0}", "W" * 300]
 
 
 @cache
 def synthetic(kind):
     random = np.random.default_rng(7)
+    if kind in STORIES:
+        return story(kind, random)
     rows = 15 if kind == "wide" else 150
     count = {"one_predictor": 1, "logistic": 2, "wide": 30, "awkward": len(AWKWARD)}.get(kind, 3)
     x = random.normal(size=(rows, count))
@@ -37,6 +40,28 @@ def synthetic(kind):
     frame["<i>price</i> " * 9 + "in $" if kind == "awkward" else "y"] = y
     options = {"linear": {"gradient_descent": True}, "logistic": {"threshold": 0.3}}.get(kind, {})
     return regreport.build(frame, folds=3, **options)
+
+
+def story(kind, random):
+    """Tables whose answer has a figure of its own."""
+    rows = 240
+    x, arm, noise = (
+        random.uniform(0, 10, rows),
+        random.choice(["control", "new"], rows),
+        random.normal(size=rows),
+    )
+    tables = {
+        "trial": {"arm": arm, "x": x, "y": 20 + x + 2 * (arm == "new") + noise},
+        "turn": {"x": x, "arm": arm, "y": (x - 4) ** 2 - 9 + 2 * noise},
+        "step": {"x": x, "arm": arm, "y": 6 * (x >= 4) + noise},
+        "pair": {"x": x, "arm": arm, "y": (x - 5) * np.where(arm == "new", 1, -1) + noise},
+        "monthly": {
+            "date": pd.date_range("2001-01-01", periods=rows, freq="MS"),
+            "y": np.arange(rows) / 30 + 4 * np.cos((np.arange(rows) - 6) * np.pi / 6) + noise,
+        },
+    }
+    options = {"focus": "arm", "label": {"y": "Spending"}, "unit": {"y": "$"}} if kind == "trial" else {}
+    return regreport.build(pd.DataFrame(tables[kind]), target="y", folds=3, **options)
 
 
 def changed(report, change):

@@ -153,7 +153,7 @@ def _spec(spec: ColumnSpec, report: Results) -> ColumnSpec:
     levels = _few_together(spec.levels, rows, HIDDEN) if rows else spec.levels
     hidden = {*spec.pooled, *spec.levels} - {*levels}
     order = [name for name in spec.order if name not in hidden]
-    spec = replace(spec, levels=levels, pooled=[], order=order, beyond={})
+    spec = replace(spec, levels=levels, pooled=[], order=order)
     if spec.low is None or spec.high is None:
         return spec
     low, high = outward(spec.low, spec.high)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from pypdf import PdfReader
 
 from regreport.errors import NoPdfEngine, RegreportError
-from regreport.render import html, pdf
+from regreport.render import html, pdf, plots
 from regreport.report.findings import Finding
 from regreport.settings import Presentation
 from tests.commands import example
@@ -41,10 +41,36 @@ def test_contents_and_bookmarks_point_at_the_sections():
     assert 8 <= len(reader.pages) <= 12
 
 
-def test_plots_are_drawn_as_vectors():
-    forms = [form.get_object() for form in cars().pages[0]["/Resources"]["/XObject"].values()]
-    drawing = pdf.draw(example("mtcars"), "effects", Presentation())
-    assert any(form["/Subtype"] == "/Form" and form.get_data() == drawing for form in forms)
+def test_plots_are_vectors_whose_text_can_be_searched():
+    forms = cars().pages[0]["/Resources"]["/XObject"]
+    assert forms["/plot_effects"]["/Subtype"] == "/Form"
+    assert not any(page.images for page in cars().pages)
+    assert "Difference (95% interval)" in text_of(cars().pages[0])
+    assert "Normal quantile" in " ".join(map(text_of, cars().pages))
+
+
+def test_a_plot_fills_its_frame_between_the_text_and_its_caption():
+    (frame,) = pdf.typeset(example("mtcars"), Presentation(sections=("summary",))).frames
+    width, height = plots.sizes(example("mtcars"))[frame.plot]
+    assert (frame.width, frame.height) == pytest.approx((72 * width, 72 * height), abs=1)
+    assert frame.left == pytest.approx((595.3 - frame.width) / 2, abs=1)  # centred on A4
+    heights = {}
+    cars().pages[0].extract_text(
+        visitor_text=lambda text, cm, tm, *_: heights.setdefault(text[:8], cm[3] * tm[5] + cm[5])
+    )
+    assert 0 < frame.bottom - heights["Figure 1"] < 20
+
+
+def test_it_is_tagged_with_its_language_and_alt_text():
+    root = cars().root_object
+    assert root["/Lang"] == "en" and root["/MarkInfo"]["/Marked"]
+
+    def figures(element):
+        children = [child.get_object() for child in element.get("/K", [])]
+        own = [element["/Alt"]] if element.get("/S") == "/Figure" else []
+        return own + [alt for child in children if isinstance(child, dict) for alt in figures(child)]
+
+    assert any(alt.startswith("Normal quantile plot.") for alt in figures(root["/StructTreeRoot"]))
 
 
 def test_the_same_report_gives_the_same_bytes():
@@ -60,12 +86,12 @@ def test_a_crowded_page_one_still_fits():
         settings=replace(report.settings, title="A title that goes on " * 7, notes="Word " * 59),
     )
     alone = Presentation(sections=("summary",))
-    assert len(pdf._paginate(crowded, alone, 1.0).document.pages) == 2
-    assert len(pdf.layout(crowded, alone).document.pages) == 1
+    assert len(pdf._paginate(crowded, alone, 1.0).pages) == 2
+    assert len(pdf.layout(crowded, alone).pages) == 1
 
 
 def test_long_names_stay_inside_their_cells_and_the_page():
-    for page in pdf.layout(hostile_report(), Presentation()).document.pages:
+    for page in pdf.layout(hostile_report(), Presentation()).pages:
         sheet = page._page_box
         right = sheet.content_box_x() + sheet.width
         for box in sheet.children[0].descendants():
@@ -105,7 +131,7 @@ def test_without_pango_the_message_says_what_to_install(monkeypatch, capsys, sys
 
 
 def test_no_page_is_half_empty_or_ends_in_a_heading():
-    for page in pdf.layout(example("houses"), Presentation()).document.pages[1:-1]:
+    for page in pdf.layout(example("houses"), Presentation()).pages[1:-1]:
         sheet = page._page_box
         lines = [box for box in sheet.children[0].descendants() if type(box).__name__ == "LineBox"]
         lowest = max(lines, key=lambda line: line.position_y)

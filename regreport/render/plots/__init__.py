@@ -26,12 +26,14 @@ __all__ = ["figure", "figures", "image", "page_one", "pdf_pages", "phone_image",
 
 def figure(report: Results, name: str, presentation: Presentation) -> "Figure":
     """The plot as a Figure with ordinary Axes, which pyplot does not know of and rcParams do not style."""
-    return _module("figure").with_axes(drawing(report, name, presentation))
+    return _module("artists").with_axes(drawing(report, name, presentation))
 
 
 def figures(report: Results, presentation: Presentation) -> "dict[str, Figure]":
     """Every plot, also those that the written report leaves out."""
-    return _module("figure").Gallery({name: figure(report, name, presentation) for name in all_sizes(report)})
+    return _module("artists").Gallery(
+        {name: figure(report, name, presentation) for name in all_sizes(report)}
+    )
 
 
 def image(report: Results, name: str, presentation: Presentation, form: Literal["svg", "png"]) -> bytes:

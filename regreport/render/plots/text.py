@@ -41,7 +41,9 @@ def _font(faces: tuple[fonts.Face, ...], size: float) -> FontProperties:
             if name not in known:
                 entry = FontEntry(fname=str(face.path), index=face.number, name=name, size="scalable")
                 fontManager.ttflist.append(entry)
-    return FontProperties(names, "normal", "normal", "normal", "normal", size)
+    return FontProperties(
+        names, style="normal", variant="normal", weight="normal", stretch="normal", size=size
+    )
 
 
 def width(text: str, size: float = TEXT, bold: bool = False) -> float:

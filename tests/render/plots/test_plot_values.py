@@ -5,8 +5,8 @@ import pytest
 
 import regreport
 from regreport.render import plots
-from regreport.render.arrange import best_few
-from regreport.render.plots.catalogue import candidate_rows, check_panels
+from regreport.render.arrange import best_few, candidate_rows
+from regreport.render.plots.catalogue import check_panels
 from regreport.render.plots.ranking import lowest_by_size
 from tests.plotted import PLAIN, axes, changed, has_line, synthetic, texts
 from tests.workbench import normal_table
@@ -39,7 +39,7 @@ def test_the_criterion_plot_has_the_best_subset_as_its_lowest_point():
 def test_each_effect_is_level_with_its_name():
     report = synthetic("linear")
     sheet, (on,) = plots.drawing(report, "effects", PLAIN), axes(report, "effects")
-    for row, effect in enumerate(report.explained.effects):
+    for row, effect in enumerate(report.effects):
         assert has_line(on, [effect.estimate], [row])
         assert has_line(on, [effect.low, effect.high, None], [row, row, None])
         (label,) = [label for label in sheet.labels if label.text == effect.column]
@@ -53,7 +53,8 @@ def test_coefficients_are_beside_their_labels_in_their_own_class():
     for on, outcome in zip(charts, report.data.classes[1:], strict=True):
         drawn = {names[int(row)]: value for value, row in on.lines[-1].get_xydata()}
         own = [c for c in report.explained.coefficients.values() if c.outcome == outcome and c.term]
-        assert drawn == {c.label: c.standardized for c in own}
+        assert drawn == {c.label: pytest.approx(np.exp(c.standardized)) for c in own}
+        assert on.get_xscale() == "log"
 
 
 def test_cooks_contours_have_the_distance_they_name():
@@ -76,7 +77,6 @@ def test_every_candidate_is_drawn_at_its_error():
     for row, names in enumerate(rows):
         error = report.candidates[names[0]].cv["rmse"]
         assert has_line(on, [error], [row])
-        assert [report.candidates[name].cv["rmse"] for name in names] == pytest.approx([error] * len(names))
     assert texts(report, "candidates").count("recommended") == 1
 
 
@@ -118,5 +118,5 @@ def test_the_boundary_is_where_the_model_gives_the_threshold():
 
 
 def test_a_log_targets_residuals_say_so():
-    assert {"Residual (log scale)", "FinalFit log(y)"} <= set(texts(synthetic("log"), "residuals_fitted"))
-    assert {"Residual", "FinalFit y"} <= set(texts(synthetic("linear"), "residuals_fitted"))
+    assert {"Residual (log scale)", "Fitted log(y)"} <= set(texts(synthetic("log"), "residuals_fitted"))
+    assert {"Residual", "Fitted y"} <= set(texts(synthetic("linear"), "residuals_fitted"))

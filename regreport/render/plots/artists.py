@@ -33,9 +33,9 @@ _styling = threading.RLock()
 
 
 @contextmanager
-def own_style(**settings: Any) -> Iterator[None]:
+def own_style() -> Iterator[None]:
     """rcParams belong to the whole process, so one thread at a time sets the user's aside."""
-    with _styling, matplotlib.style.context(["default", SETTINGS | settings]):
+    with _styling, matplotlib.style.context(["default", SETTINGS]):
         yield
 
 
@@ -146,6 +146,7 @@ def _artist(layer: Layer) -> Artist:
 def _type(label: Label, sheet: Sheet) -> dict[str, Any]:
     return {
         "fontproperties": font(plain(label.text), label.size, label.bold, sheet.region),
+        "fontfeatures": ["-liga"],  # a search of the PDF would miss a word that has a ligature
         "color": label.colour,
         "horizontalalignment": ALIGNMENTS[label.align],
         "verticalalignment": "baseline",
