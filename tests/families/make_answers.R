@@ -56,7 +56,8 @@ out$binomial <- with_searches(m, glm(cbind(hits, tries - hits) ~ 1, binomial, d)
 m <- settled(glm(f("share"), quasibinomial, d, control = tight))
 out$fractional <- answer(m, fit = list(dispersion = summary(m)$dispersion))
 m <- MASS::polr(f("grade"), d, Hess = TRUE, control = list(reltol = 1e-15, maxit = 1000, ndeps = rep(1e-5, 9)))
-out$ordinal <- with_searches(m, MASS::polr(grade ~ 1, d), estimate = c(coef(m), m$zeta), fit = likelihood(m))
+out$ordinal <- answer(m, c(coef(m), m$zeta), fit = likelihood(m),
+                      searches = searches(MASS::polr(f("grade"), d), MASS::polr(grade ~ 1, d)))
 
 design <- survey::svydesign(~1, weights = ~w, data = d)
 out$weighted_linear <- answer(survey::svyglm(f("y"), design))

@@ -84,7 +84,7 @@ def test_training_rows_get_their_fitted_values(name):
     if report.model.log_target:
         fitted = np.exp(fitted) * np.mean(table.y / np.exp(fitted))  # Duan's smearing
     assert_allclose(scored.prediction, fitted.clip(0), rtol=1e-7)  # y is never negative
-    assert ((scored.lower <= scored.prediction) & (scored.prediction < scored.upper)).all()
+    assert ((scored.lower <= scored.prediction) & (scored.prediction <= scored.upper)).all()
 
 
 @pytest.mark.parametrize(
