@@ -1,14 +1,66 @@
 """Data flows one way: what computes draws nothing, and what renders sees only the Report."""
 
+import ast
 import gc
+import re
 import subprocess
 import sys
 import tracemalloc
 
 import regreport
+from regreport.families import FAMILIES
 from tests.workbench import ROOT, normal_table
 
 ANALYSIS = ("analysis", "read", "design", "search", "solvers", "models", "sampling", "inference", "checks")
+
+# Each may import only from those before it, so there can be no circle.
+LAYERS = """errors arrays confidence settings parallel report read design families prepare solvers search
+sampling models describe validation inference explain checks analysis render changes predict
+api embed cli""".split()  # noqa: SIM905
+SOURCE = sorted((ROOT / "regreport").rglob("*.py"))
+FAMILY_NAMES = "|".join(FAMILIES)
+# Comparing a family or its name with a particular one, or asking whether it is of a particular class.
+QUESTION = re.compile(
+    rf"""(family|\.name)\b[^\n]{{0,12}}(==|!=|\bin\b|\bis\b)\s*[(\[{{]?["']({FAMILY_NAMES})["']"""
+    rf"""|["']({FAMILY_NAMES})["']\s*(==|!=)|isinstance\([\w.]*family\b|match [\w.]*family\b"""
+)
+
+
+def layer_of(path):
+    return path.relative_to(ROOT / "regreport").parts[0].removesuffix(".py")
+
+
+def imports_of(path):
+    """The layers that a file imports from, also inside functions and for types alone."""
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            names = [(prefix + alias.name).split(".") for alias in node.names]
+            yield from (name[1] for name in names if name[0] == "regreport" and len(name) > 1)
+
+
+def test_folders_import_only_from_earlier_layers():
+    upward = [
+        f"{path.relative_to(ROOT)} imports {layer}"
+        for path in SOURCE
+        if not layer_of(path).startswith("__")
+        for layer in set(imports_of(path)) - {"templates"}
+        if LAYERS.index(layer) > LAYERS.index(layer_of(path))
+    ]
+    assert not upward
+
+
+def test_only_the_families_ask_which_family_it_is():
+    assert QUESTION.search('if data.family == "linear":') and QUESTION.search("family.name in ('gamma',)")
+    files = [path for path in SOURCE if layer_of(path) != "families"] + sorted(
+        (ROOT / "templates").rglob("*.html")
+    )
+    asked = [
+        f"{path.relative_to(ROOT)}: {found[0]}"
+        for path in files
+        for found in QUESTION.finditer(path.read_text("utf-8"))
+    ]
+    assert not asked
 
 
 def imported_by(program):

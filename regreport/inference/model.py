@@ -4,7 +4,7 @@ import numpy as np
 from msgspec.structs import replace
 from scipy.special import chdtrc
 
-from regreport.arrays import Bools, Floats
+from regreport.arrays import Bools, Floats, Ints
 from regreport.design.absorb import Levels
 from regreport.design.dataset import Dataset
 from regreport.design.matrix import Design
@@ -66,9 +66,12 @@ def penalised_model(
 ) -> Model:
     """Estimates only. Its intervals rest on the held-out errors, or on the companion's dispersion."""
     table, coefficients = cv.samples.table, fit.coefficients[0]
-    data, design = table.data, fit.design.with_columns(range(coefficients.shape[1]))
+    data, shared = table.data, fit.design is table.design
+    # A candidate's own design also holds the columns that only some fold used.
+    kept = np.arange(coefficients.shape[1]) if shared else _in_use(fit.design, coefficients)
+    design, coefficients = fit.design.with_columns(kept.tolist()), coefficients[:, kept]
     columns = {"estimate": (coefficients @ design.to_raw().T).ravel()}
-    if fit.design is table.design:
+    if shared:
         columns["standardized"] = (
             coefficients * _deviations(cv.whole, design) / table.responses[0].scale
         ).ravel()
@@ -87,19 +90,24 @@ def penalised_model(
         effects, information = level_effects(cv, [fit], 0)
         equation.weights[0][0] += float(effects[0, 0])
         equation = _with_levels(equation, data, effects[:, 0], information)
-    table_rows = records(design, data.summary, fit.family, columns, fit.extra[0])
-    if fit.design is not table.design:  # it also holds the columns that only some fold used
-        table_rows = {key: row for key, row in table_rows.items() if row.estimate}
     return Model(
         name=name,
         terms=candidate.terms,
         method="penalised",
-        coefficients=table_rows,
+        coefficients=records(design, data.summary, fit.family, columns, fit.extra[0]),
         fit=dict(candidate.apparent) | dict.fromkeys(("log_likelihood", "aic", "bic")),
         equation=equation,
         log_target=fit.log_target,
-        references=_references(cv.whole, design),
+        references=_references(cv.whole, design) if shared else {},
     )
+
+
+def _in_use(design: Design, coefficients: Floats) -> Ints:
+    """With the plain columns that a centred product rests on."""
+    used = np.union1d(0, np.flatnonzero(coefficients.any(axis=0)))
+    products = [design.products[column] for column in used]
+    centred = any(f.centre and (len(factors) > 1 or f.power > 1) for factors in products for f in factors)
+    return np.union1d(used, np.flatnonzero(design.to_raw()[:, used].any(axis=1))) if centred else used
 
 
 def _equation(fit: FoldFits, design: Design, coefficients: Floats, data: Dataset) -> Equation:

@@ -12,9 +12,11 @@ import numpy as np
 import regreport
 from regreport.design.encode import main_effects
 from regreport.design.plan import make_plan
+from regreport.families import family_of
 from regreport.prepare.pipeline import prepare
 from regreport.settings import Settings
 from regreport.validation.compare import compare
+from tests.validation.test_structure import series, visits
 from tests.workbench import example, normal_table
 
 FRESH_ROWS = 4000
@@ -25,12 +27,21 @@ SCENARIOS = {
     "150 x 20, all small effects": (150, 20, [0.25] * 20, False),
     "300 x 8, log-normal target": (300, 8, [1, 0.6, 0.3], True),
 }
+DEPENDENT = {
+    "unrelated slow series": (series, 0.9),
+    "unrelated random walks": (series, 1.0),
+    "noise in 6 groups": (visits, 6),
+    "noise in 30 groups": (visits, 30),
+}
 
 
-def compared(table):
+def compared(table, **options):
     """The part of a run that decides the signal."""
-    data, _ = prepare(table, Settings())
-    return compare(make_plan(data, main_effects(data.columns), Settings()), Settings())
+    settings = Settings(**options)
+    data, _ = prepare(table, settings)
+    return compare(
+        make_plan(data, main_effects(data.columns), settings, family_of(data.summary).outputs), settings
+    )
 
 
 def wide_table(effects, seed):
@@ -40,6 +51,12 @@ def wide_table(effects, seed):
 
 def long_noise(rows, seed):
     return compared(normal_table(seed, rows, 10)).signal
+
+
+def dependent_noise(case, seed):
+    make, size = case
+    table, options = make(np.random.default_rng(seed), size)
+    return compared(table, target="y", **options).signal
 
 
 def shuffled_labels(name, seed):
@@ -81,6 +98,8 @@ def main():
                     f"backward AIC's held-out R2 {r2.mean():.2f}, at most {r2.max():.2f}"
                 )
             print(f"6,000 x 10 noise, in blocks: found in {run(long_noise, 6000).mean():.1%}")
+            for name, case in DEPENDENT.items():
+                print(f"{name}: found in {run(dependent_noise, case).mean():.1%}")
         if "labels" in options.parts:
             for name in ("churn", "iris"):
                 print(f"{name} with shuffled labels: found in {run(shuffled_labels, name).mean():.1%}")
