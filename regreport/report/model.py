@@ -4,7 +4,6 @@ from typing import Literal
 
 from msgspec import Struct
 
-from regreport.report.effects import Effect
 from regreport.report.factor import Factor
 from regreport.report.plots import Number, Panel
 from regreport.settings import FamilyName
@@ -91,8 +90,6 @@ class Model(Struct, frozen=True):
     references: dict[str, str] = {}  # categorical column: its reference level
     aliased: list[str] = []  # coefficients that the model's other columns already account for
     term_tests: dict[str, TermTest] = {}
-    effects: list[Effect] = []
-    effect_panels: list[Panel] = []
     observed: Panel | None = None  # observed (y) against predicted (x), with the prediction band
     line: Panel | None = None  # a table with one numeric predictor: points, fit and confidence band
     line_prediction: Panel | None = None  # the prediction band for `line`
