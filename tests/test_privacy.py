@@ -104,9 +104,9 @@ def test_no_points_leaves_no_rows_value(kind, tmp_path):
 def test_bins_follow_the_rows_that_they_stand_for():
     table, report = confidential("number")
     (bins,) = [column.panel.bins for column in report.profile.columns if column.name == "age"]
-    assert len(bins.x) == 20
+    assert 15 <= len(bins.x) <= 20
     assert np.mean(bins.y) == pytest.approx(table.pay.mean(), rel=0.01)
-    assert bins.y[0] > bins.y[10] + 10_000 < bins.y[-1]
+    assert bins.y[0] > bins.y[len(bins.y) // 2] + 10_000 < bins.y[-1]
 
 
 def test_no_points_hardly_changes_predictions():

@@ -72,7 +72,7 @@ class Axis:
         sets = []
         if self.logarithmic and self.high / self.low > 4:
             powers = range(floor(log10(self.low)), ceil(log10(self.high)) + 1)
-            sets += [[2.0**p for p in range(-3, 4)]] * (1 / 16 < self.low < 1 < self.high < 16)
+            sets += [[2.0**p for p in range(-3, 4)]] if 1 / 16 < self.low < 1 < self.high < 16 else []
             sets += [[m * 10.0**p for p in powers for m in steps] for steps in ((1, 2, 5), (1, 3))]
             sets += [[10.0**p for p in powers if p % skip == 0] for skip in (1, 2, 3, 5, 10, 20, 50, 100)]
         else:

@@ -101,5 +101,11 @@ def _span(panel: Panel, cell: float) -> int:
 def _lying(panel: Panel) -> float:
     """About the width that the levels' names need side by side."""
     names = panel.groups.levels if panel.groups else []
-    letters = max((sum(1 + (east_asian_width(c) == "W") for c in name) for name in names), default=0)
-    return GUTTER + len(names) * min(3.3 * letters + 3, NAME_ROOM)
+    widest = max((sum(map(_letter_width, name)) for name in names), default=0)
+    return GUTTER + len(names) * min(widest + 3, NAME_ROOM)
+
+
+def _letter_width(letter: str) -> float:
+    if east_asian_width(letter) in "WF":
+        return 7.0
+    return 5.8 if letter in "MWmw%@" else 2.2 if letter in " fijlrt.,:" else 4.3 if letter.isupper() else 3.7

@@ -42,7 +42,7 @@ def _font(faces: tuple[fonts.Face, ...], size: float) -> FontProperties:
                 entry = FontEntry(fname=str(face.path), index=face.number, name=name, size="scalable")
                 fontManager.ttflist.append(entry)
     return FontProperties(
-        names, style="normal", variant="normal", weight="normal", stretch="normal", size=size
+        family=names, style="normal", variant="normal", weight="normal", stretch="normal", size=size
     )
 
 

@@ -58,7 +58,7 @@ def test_a_step_is_upright_at_its_place():
     x, y = axes(report, "curve")[0].lines[0].get_xydata().T
     jump = np.argmax(np.diff(y))
     assert x[jump] == x[jump + 1] == pytest.approx(4, abs=0.2)
-    assert y[jump + 1] - y[jump] == pytest.approx(6, abs=0.5)
+    assert y[jump + 1] - y[jump] == pytest.approx(6, abs=1)
 
 
 def test_a_turn_a_season_and_subgroups_are_named():

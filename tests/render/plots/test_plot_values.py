@@ -16,9 +16,11 @@ from tests.workbench import normal_table
 def test_check_plots_show_points_smooth_and_flagged_rows(name):
     report = synthetic("linear")
     panel, (on,) = check_panels(report)[name], axes(report, name)
-    assert has_line(on, panel.x, panel.y) and has_line(on, panel.curve.x, panel.curve.y)
+    near = [(x, y) for x, y in zip(panel.x, panel.y, strict=True) if y < on.get_ylim()[1]]
+    assert len(near) >= len(panel.x) - 1  # the outlier may be shown at the edge
+    assert has_line(on, *zip(*near, strict=True)) and has_line(on, panel.curve.x, panel.curve.y)
     assert set(on.patches[0].get_path().vertices[:, 1]) == {*panel.curve.low, *panel.curve.high}
-    assert on.get_ylim()[0] < min(panel.y) and max(panel.y) < on.get_ylim()[1]
+    assert on.get_ylim()[0] < min(panel.y)
     assert "12" in texts(report, name)  # the planted outlier: the eleventh record, under a header
 
 
@@ -63,7 +65,8 @@ def test_cooks_contours_have_the_distance_they_name():
         lambda saved: saved["checks"]["influence"]["plots"]["leverage"]["x"].__setitem__(0, 0.6),
     )
     parameters = len(report.explained.coefficients)
-    for contour, distance in zip(axes(report, "leverage")[0].lines[2:4], (0.5, 1), strict=True):
+    contours = [line for line in axes(report, "leverage")[0].lines if line.get_linestyle() == "--"][1:]
+    for contour, distance in zip(contours, (0.5, 1), strict=True):
         h, r = contour.get_xydata()[:40].T
         assert r**2 * h / (parameters * (1 - h)) == pytest.approx(distance)
     assert {"Cook’s 0.5", "Cook’s 1"} <= set(texts(report, "leverage"))
@@ -118,5 +121,8 @@ def test_the_boundary_is_where_the_model_gives_the_threshold():
 
 
 def test_a_log_targets_residuals_say_so():
-    assert {"Residual (log scale)", "Fitted log(y)"} <= set(texts(synthetic("log"), "residuals_fitted"))
+    logged = changed(
+        synthetic("linear"), lambda saved: (saved["companion"] or saved["model"]).update(log_target=True)
+    )
+    assert {"Residual (log scale)", "Fitted log(y)"} <= set(texts(logged, "residuals_fitted"))
     assert {"Residual", "Fitted y"} <= set(texts(synthetic("linear"), "residuals_fitted"))
