@@ -27,18 +27,25 @@ def one(items: Iterable[T]) -> T | None:
     return next(iter(items), None)
 
 
+def adjustment(report: Results) -> str:
+    """Format 1 took its effects from the model shown, which no search had picked if it was the all-in one."""
+    if report.explanation.adjustment == "selected" and report.explained.name == "all_in":
+        return "formula" if report.settings.formula else "all"
+    return report.explanation.adjustment
+
+
 def forced(report: Results) -> list[str]:
     """The columns that every model has to hold, the focus first."""
     return report.data.kept or list(report.settings.keep)
 
 
 def focus(report: Results) -> Effect | None:
-    return next((effect for effect in report.effects if effect.column == report.settings.focus), None)
+    return one(e for e in report.effects if report.settings.focus and e.column in forced(report)[:1])
 
 
 def findings(report: Results) -> list[Effect]:
     """What page one words beside the focus: the first few named effects, and every kept column."""
-    others = [effect for effect in report.effects if effect.column != report.settings.focus]
+    others = [effect for effect in report.effects if effect is not focus(report)]
     first = [effect.column for effect in others if effect.named][: MOST_FINDINGS - bool(focus(report))]
     return [effect for effect in others if effect.column in (*first, *forced(report))]
 

@@ -134,10 +134,10 @@ def interval(difference: Effect | Difference | Subgroup) -> tuple[float | None, 
 
 
 def roughly(value: float, spec: ColumnSpec) -> float:
-    """A place that the data give only loosely, such as a turning point, to about a hundredth of the range."""
+    """A place that the data give only loosely, such as a turning point, to a tenth of the range or finer."""
     if spec.kind == "date" or spec.low is None or spec.high is None:
         return value
-    return round(value, -floor(log10((spec.high - spec.low or 1) / 30)))
+    return round(value, -floor(log10((spec.high - spec.low or 1) / 10)))
 
 
 def reading(value: float | str | None, spec: ColumnSpec) -> str:

@@ -35,7 +35,11 @@ def markdown(report: Results, presentation: Presentation, image_folder: str) -> 
     """The text, and each image by its file's name in `image_folder`."""
     blocks = list(stacked(outline(report, presentation)))
     text = "\n\n".join(filter(None, (_block(block, image_folder) for block in blocks)))
-    return text + "\n", {f"{block.name}.png": block.png for block in blocks if isinstance(block, Figure)}
+    # Pandoc and the site generators take the language, and with it the glyph forms, from the front matter.
+    front = "" if presentation.lang == "en" else f"---\nlang: {presentation.lang}\n---\n\n"
+    return front + text + "\n", {
+        f"{block.name}.png": block.png for block in blocks if isinstance(block, Figure)
+    }
 
 
 def _block(block: Block, image_folder: str) -> str:

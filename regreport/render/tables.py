@@ -4,6 +4,7 @@ With widths given, a table can use fixed layout, which is much quicker than auto
 and can never run off the page.
 """
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from math import inf
 from typing import NamedTuple
@@ -21,6 +22,8 @@ INDENT = 2  # parts text from the numbers on its left
 WRAPPED = 14  # a column of text wraps down to this before the type gets smaller
 LONGEST_WORD = 28  # a longer one is broken
 SCROLLED = 18  # on a screen, text wraps down to this before the table scrolls
+# Chinese has no spaces and may break anywhere, but a heading is hard to read at under four characters a line.
+WORD = re.compile("[\u3000-\u9fff]{1,4}|[^ \u3000-\u9fff]+")
 SPARKLINE = "0" * 11
 # Of Source Sans 3, a little generously. Other characters are as wide as a digit.
 WIDTHS = (
@@ -53,11 +56,11 @@ def shape(head: Sequence[str], rows: Sequence[Sequence[str]], text: Collection[i
     styles, wanted, least = {}, {}, {}
     for before, i in zip([0, *used], used, strict=False):
         styles[i] = "num" if i not in text else "" if before in text else "indent"
-        cells = [_plain(row[i]) for row in full] + head[i].split(" ")
+        cells = [_plain(row[i]) for row in full] + WORD.findall(head[i])
         margins = PADDING + INDENT * (styles[i] == "indent")
-        wanted[i] = least[i] = margins + max(map(_length, cells))
+        wanted[i] = least[i] = margins + max(map(_length, cells), default=0)
         if i in text:
-            word = max(_length(word) for cell in cells for word in cell.split(" "))
+            word = max((_length(word) for cell in cells for word in WORD.findall(cell)), default=0)
             least[i] = min(wanted[i], margins + min(max(word, WRAPPED), LONGEST_WORD * part))
     line = max(LINE * part, sum(least.values()))
     widths = _levelled(_levelled(least, wanted, line), dict.fromkeys(used, inf), line)

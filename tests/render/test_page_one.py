@@ -1,14 +1,16 @@
 """What page one says, for reports altered to have each kind of result."""
 
+import gzip
 import re
 
 import pytest
 from msgspec.structs import replace
 
+import regreport
 from regreport.report.effects import Difference, Effect, Explanation, Level, SetAside, Subgroup
 from regreport.report.findings import Finding
 from regreport.report.traits import Traits
-from tests.commands import example
+from tests.commands import ROOT, example
 from tests.pages import page_one, parsed, table, words
 
 WEIGHT = Effect("wt", 2.5, 3.5, "target", -3.9, -5.4, -2.5, named=True)
@@ -37,7 +39,8 @@ def cars(*effects, explanation=None, **changes):
 
 
 def asked(report, **settings):
-    return replace(report, settings=replace(report.settings, **settings))
+    data = replace(report.data, kept=[settings["focus"]] if "focus" in settings else [])
+    return replace(report, data=data, settings=replace(report.settings, **settings))
 
 
 def headline(report):
@@ -197,6 +200,17 @@ def test_a_leak_leads_and_a_fourth_caution_moves_to_the_model_section():
 def test_a_split_in_one_stray_row_is_no_caution(rows, cautioned):
     split = Finding("separation", ["calls"], {"complete": 0, "rows": rows, "in_model": 1})
     assert bool(cautions(replace(example("churn"), findings=[split]))) == cautioned
+
+
+def test_a_report_of_format_1_says_where_its_findings_come_from(tmp_path):
+    saved = tmp_path / "old.json"
+    saved.write_bytes(gzip.decompress((ROOT / "tests/released/format1/linear.json.gz").read_bytes()))
+    text = page_one(regreport.load(saved))
+    assert (
+        "model that a search picked" in text
+        and "missed by" in text
+        and "allows for the other columns" not in text
+    )
 
 
 def test_a_guessed_target_is_announced():
