@@ -9,7 +9,7 @@ from typing import NamedTuple
 from regreport.render.direction import isolated
 from regreport.render.labels import shown, shown_value
 from regreport.render.numbers import MINUS, SUPERSCRIPTS, about, num
-from regreport.report.factor import Factor
+from regreport.report.factor import Factor, Transform
 from regreport.report.results import Results
 
 MOST_SUMMANDS = 24
@@ -55,7 +55,7 @@ def _origin(factor: Factor) -> float:
 
 
 def _expanded(
-    factor: Factor, origins: dict[tuple[str, str], float], report: Results
+    factor: Factor, origins: dict[tuple[str, Transform], float], report: Results
 ) -> Iterator[tuple[Piece, int, float]]:
     """The factor as a weighted sum of powers of a piece, by the binomial theorem."""
     name, spec = isolated(shown(factor.column, report, 48)), report.data.specs[factor.column]

@@ -17,9 +17,11 @@ from regreport.report.results import Results
 from regreport.settings import Presentation
 
 ImageSource = Callable[[str], str]  # a plot's name: its img's src
-# Full-width punctuation carries its own space, so that between the templates' sentences goes. Code stays.
+# The templates put spaces between sentences and around blanks. Chinese has none beside its punctuation,
+# or between two of its characters. The command in <pre> stays as it is.
 CHINESE_SPACES = re.compile(
-    r"(?s)(<pre>.*?</pre>)|([。，、；：！？）」](?:</strong>)?)[ \n]+|[ \n]+(?=[（「])"
+    r"(?s)(<pre>.*?</pre>)|([。，、；：！？）」](?:</strong>)?)[ \n]+|[ \n]+(?=[（「，。；：、])"
+    r"|([\u3400-\u9fff](?:</var>|</strong>)*)[ \n]+(?=(?:<var>|<strong>)*[\u3400-\u9fff])"
 )
 
 
@@ -70,7 +72,7 @@ def fill(
     # WeasyPrint breaks a full line at its first word if only a trailing space does not fit.
     text = re.sub(r"\s+(?=</(?:p|li|td|caption|figcaption)>)", "", text)
     if presentation.lang != "en":
-        text = CHINESE_SPACES.sub(r"\1\2", text)
+        text = CHINESE_SPACES.sub(r"\1\2\3", text)
     # A blank or indented line would end the HTML block, were a fragment pasted into Markdown.
     return re.sub(r"\n\s+", "\n", text).strip() + "\n"
 
