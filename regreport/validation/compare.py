@@ -60,9 +60,11 @@ def compare(plan: Plan, settings: Settings, on_fitted: Callable[[], None] = lamb
     signal = noise.predicts and (noise.p_value <= LEVEL or noise.shapes)
     recommended = standings.choose(simplicity) if signal else 0
     informative = ordinary & [fit.selected.any() for fit in fits.values()]
-    interpretable = standings.choose(simplicity, informative if informative.any() else ordinary)
     shown = settings.model or ("all_in" if settings.formula and "all_in" in fits else names[recommended])
-    explained = names[interpretable] if fits[shown].kind == "shrinkage" else shown
+    # The plain model beside a logged one is logged too, so that both speak in percent.
+    logged = informative & [fit.link == "log" for fit in fits.values()] & fits[shown].log_target
+    among = logged if logged.any() else informative if informative.any() else ordinary
+    explained = names[standings.choose(simplicity, among)] if fits[shown].kind == "shrinkage" else shown
 
     # Choosing is selection too, so each fold is scored by the candidate chosen without its rows.
     testing = cv.folds.testing[: cv.folds.outer - 1]
