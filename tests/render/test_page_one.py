@@ -83,7 +83,7 @@ def test_only_the_first_three_named_effects_are_worded():
         ({"unit": "points", "estimate": 16, "low": 0.654, "high": 31.46}, "points higher (0.7 to 31)."),
         (
             {"by": [Subgroup("am", 0.0, -2, -3, -1), Subgroup("am", 1.0, -6, -8, -4)]},
-            "(2.5 to 5.4). The gap depends on am: it is 2 where that is 0 and 6 where that is 1.",
+            "(2.5 to 5.4). The gap is 2 where am is 0 and 6 where am is 1.",
         ),
         ({"shape": "curve"}, "The link is curved."),
         ({"high": 1.0}, "wt is linked with mpg, but not as one steady rise or fall."),
@@ -173,7 +173,7 @@ def test_the_usual_miss_is_set_against_guessing():
     usual = text(headline=ours | {"median_miss": 2.0}, baseline=guess | {"median_miss": 4.0})
     assert "half of its predictions were within 2, against 4" in usual and "explains 75%" in usual
     assert "missed by 2.5 on average, against 5" in text(headline=ours, baseline=guess)
-    assert "not clearly more than luck" in text(clearly_beats_baseline=False)
+    assert "not clearly better than guessing" in text(clearly_beats_baseline=False)
 
 
 def test_another_model_than_the_recommended_one_is_announced():
