@@ -56,8 +56,9 @@ def _as_drawn(record: Struct, field: str, report: Results) -> Struct:
     points = [(across(x), up(y)) for x, y in zip(record.x, record.y, strict=True)]
     points.sort(key=lambda point: (point[0] or 0.0, point[1] or 0.0))
     curve = record.curve
-    if curve and field == "series":  # it too has a point for each row
-        curve = replace(curve, x=list(map(across, curve.x)), y=list(map(up, curve.y)))
+    if curve and field == "series":  # it too has a point for each row, but must not look ragged
+        finer = _rounder(record.y, PLACES_IN_A_SERIES)
+        curve = replace(curve, x=list(map(across, curve.x)), y=list(map(finer, curve.y)))
     return replace(
         record,
         x=[x for x, _ in points],

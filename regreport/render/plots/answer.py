@@ -18,7 +18,7 @@ def page_one(report: Results) -> str | None:
         return "series"
     if compared_groups(report):
         return "groups"
-    if report.explained.line:
+    if has_line(report):
         return "line"
     bent = lead.shape in ("turn", "step") or (lead.shape in ("curve", "season") and alone)
     if bent and lead.named and not lead.by and (lead.season_panel or lead.panel):
@@ -30,6 +30,12 @@ def leading(report: Results) -> Effect | None:
     return arrange.focus(report) or next((effect for effect in report.effects if effect.named), None)
 
 
+def has_line(report: Results) -> bool:
+    """Whether the model is a line through one numeric column. Two values are two groups instead."""
+    model = report.explained
+    return bool(model.line and model.terms and not any(effect.levels for effect in report.effects))
+
+
 def compared_groups(report: Results) -> list[Level]:
     """The groups of the focus, or of the only finding, if they are few."""
     lead = leading(report)
@@ -37,6 +43,19 @@ def compared_groups(report: Results) -> list[Level]:
         return []
     alone = lead is arrange.focus(report) or len(report.effects) == 1
     return lead.levels if alone and all(level.mean is not None for level in lead.levels) else []
+
+
+def group_differences(report: Results) -> list[tuple[str, Effect | Difference]]:
+    """Each with the key of its name. Two groups are compared both as they stand and like for like."""
+    lead, (_, *others) = leading(report), compared_groups(report)
+    adjusts = len(report.effects) > 1 or report.data.absorbed
+    name = "adjusted" if adjusts else "difference"
+    found: list[tuple[str, Effect | Difference | None]] = [(name, level.adjusted) for level in others]
+    if adjusts and len(others) == 1:
+        found.insert(0, ("raw", others[0].raw))
+    if lead and not any(d and {d.start, d.end} == {lead.start, lead.end} for _, d in found):
+        found.append((name, lead))  # the comparison that the sentence makes
+    return [(key, size) for key, size in found if size and size.estimate is not None]
 
 
 def effect_rows(report: Results) -> list[EffectRow]:
@@ -66,12 +85,17 @@ def turn(effect: Effect, report: Results) -> float | None:
 def with_panels(report: Results) -> list[Effect]:
     """The named effects that have a panel, unless another figure already shows all of them."""
     shown = [effect for effect in report.effects if effect.panel and claimed(effect, report)]
-    repeated = report.explained.line or (len(shown) == 1 and page_one(report) in ("curve", "groups"))
+    repeated = has_line(report) or (len(shown) == 1 and page_one(report) in ("curve", "groups"))
     return [] if repeated else shown[:MOST_EFFECT_PANELS]
 
 
 def with_subgroups(report: Results) -> list[Effect]:
-    return [effect for effect in report.effects if effect.by_panels and claimed(effect, report)][:MOST_SHAPES]
+    """One effect of each pair, since the other's plot would hold the same."""
+    pairs: dict[frozenset[str], Effect] = {}
+    for effect in sorted(report.effects, key=lambda effect: effect is not arrange.focus(report)):
+        if effect.by_panels and claimed(effect, report):
+            pairs.setdefault(frozenset([effect.column, effect.by[0].column]), effect)
+    return list(pairs.values())[:MOST_SHAPES]
 
 
 def with_seasons(report: Results) -> list[Effect]:

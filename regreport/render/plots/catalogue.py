@@ -1,5 +1,6 @@
 """Which plots a report has, what each shows and how large it is. Imports no matplotlib."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ FULL, HALF, PHONE = 6.7, 3.25, 3.6
 STANDARD: Size = (HALF, 2.0)
 MOST_ROWS, MOST_PANELS, MOST_CLASSES = 20, 24, 4
 COOK_CONTOURS = (0.5, 1.0)
+PIECES = re.compile(r"(?:^|:)(?:curve|season|segments)\(")  # terms whose single coefficients mean little
 ROW, TALL = 0.23, 0.42  # inches: a row of the effects, and the room that names on end add to a row of panels
 
 # Each plot is the function of its name in one of these modules.
@@ -68,16 +70,17 @@ def _spare(report: Results) -> set[str]:
 def phone_size(report: Results) -> Size:
     """Of page one's plot. Its rows take two lines each there."""
     name = answer.page_one(report)
-    levels = len(answer.compared_groups(report))
-    rows = {"effects": len(answer.effect_rows(report)), "groups": 2 * levels - 2}.get(name or "", 0)
-    return PHONE, all_sizes(report)[name or ""][1] + 0.13 * rows
+    rows = {"effects": answer.effect_rows, "groups": answer.group_differences}.get(name or "")
+    return PHONE, all_sizes(report)[name or ""][1] + 0.13 * (len(rows(report)) if rows else 0)
 
 
 def _effect_plots(report: Results) -> dict[str, Size | None]:
     rows, levels, first = answer.effect_rows(report), answer.compared_groups(report), answer.page_one(report)
     return {
         "effects": (FULL, 0.62 + ROW * len(rows)) if len(rows) > (first != "effects") else None,
-        "groups": (FULL, 0.45 + ROW * 3 * len(levels)) if first == "groups" else None,
+        "groups": (FULL, 0.9 + ROW * (len(levels) + len(answer.group_differences(report))))
+        if first == "groups"
+        else None,
         "curve": (FULL, 2.0) if first == "curve" else None,
         "series": (FULL, 2.1) if report.explanation.series else None,
         "effect_panels": _grid_size(panels_of(report, "effect_panels"), 1.25),
@@ -93,7 +96,7 @@ def _model_plots(report: Results) -> dict[str, Size | None]:
     half = (HALF, max(2.0, 0.4 + 0.13 * rows) if beside_observed else 2.2)
     coefficients = half if beside_observed else (FULL, 0.5 + heading + 0.14 * max(rows, 2))
     return {
-        "line": (FULL, 2.2) if model.line else None,
+        "line": (FULL, 2.2) if answer.has_line(report) else None,
         "coefficients": coefficients if rows else None,
         "observed": half if model.observed and model.terms else None,
     }
@@ -187,6 +190,7 @@ class Drawn(NamedTuple):
     bars: bool
     marks: bool
     contours: bool
+    twins: bool  # columns that move with the one shown
     grey: bool  # effects that the report does not claim
 
 
@@ -194,7 +198,7 @@ def drawn(plot: str, report: Results) -> Drawn:
     panels = panels_of(report, plot)
     plane = getattr(report.classification, plot, None) if plot in ("boundary", "discriminant") else None
     sides = [side for panel in panels for side in _limited(plot, panel, report) if side]
-    lead = answer.leading(report)
+    lead, columns = answer.leading(report), {panel.name for panel in panels}
     return Drawn(
         column=panels[0].name if plot == "line" else lead.column if lead else "",
         points=any(panel.x for panel in panels),
@@ -207,6 +211,7 @@ def drawn(plot: str, report: Results) -> Drawn:
         bars=any(panel.groups and panel.groups.low for panel in panels),
         marks=any(panel.marks for panel in panels),
         contours=plot == "leverage" and bool(cook_contours(report)),
+        twins=any(effect.moves_with for effect in report.effects if effect.column in columns),
         grey=plot == "effects" and not all(answer.claimed(e, report) for e, _ in answer.effect_rows(report)),
     )
 
@@ -231,6 +236,7 @@ def cook_contours(report: Results) -> list[float]:
 def main_coefficients(report: Results) -> list[Coefficient]:
     """Largest first, for the classes that have the largest."""
     known = [c for c in report.explained.coefficients.values() if c.term and c.standardized is not None]
+    known = [c for c in known if not PIECES.search(c.term or "") or c.term in report.data.specs]
     known.sort(key=lambda coefficient: -abs(coefficient.standardized or 0))
     outcomes = list(dict.fromkeys(coefficient.outcome for coefficient in known))[:MOST_CLASSES]
     return [coefficient for coefficient in known if coefficient.outcome in outcomes]

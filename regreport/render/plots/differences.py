@@ -65,7 +65,7 @@ def _change(effect: Effect, part: Effect | Difference | Subgroup, report: Result
 
 
 def _title(effect: Effect, report: Results, say: Words) -> str:
-    what = measure(report, say, "predicted", effect.outcome)
+    what = measure(report, say, "itself", effect.outcome)
     return say.phrase(f"effects_{effect.unit}", measure=what)
 
 
@@ -74,15 +74,10 @@ def groups(sheet: Sheet, report: Results, say: Words) -> None:
     effect, shown = answer.leading(report), answer.compared_groups(report)
     assert effect is not None
     names = [say.reading(level.value, effect.column) for level in shown]
-    lines = []
-    for level in shown[1:]:
-        sizes = {"raw": level.raw, "adjusted": level.adjusted}
-        if len(report.effects) == 1 and not report.data.absorbed:  # there is nothing to adjust for
-            sizes = {"raw": level.adjusted or level.raw}
-        for kind, size in sizes.items():
-            if size and size.estimate is not None:
-                colour = MUTED if kind == "raw" and len(sizes) > 1 else ACCENT
-                lines.append(Line(say(kind), _change(effect, size, report, say), size, colour))
+    lines = [
+        Line(say(key), _change(effect, size, report, say), size, MUTED if key == "raw" else ACCENT)
+        for key, size in answer.group_differences(report)
+    ]
     split = sheet.height - 18 - 72 * ROW * len(shown)
     order = [names.index(name) for name in labels.level_order(names, effect.column, report)]
     heading = say.phrase(

@@ -52,8 +52,7 @@ def _log_axis(say: Words, column: str, *values: Any) -> Axis:
 
 def _observed_axis(report: Results, say: Words, *heights: Any) -> Axis:
     data = report.data
-    plain = not (data.classes or data.exposure or data.trials)
-    title = say.title(data.target) if plain else measure(report, say, "average")
+    title = measure(report, say, "average" if data.classes else "itself")
     return span(*heights, title=title, style="percent" if data.classes or data.trials else "number")
 
 

@@ -47,16 +47,17 @@ def x_axis(panel: Panel, report: Results, say: Words, title: str = "") -> Axis:
 
 
 def measure(report: Results, say: Words, kind: str, outcome: str | None = None) -> str:
-    """What is "predicted", or what is an "average": the target, a chance, a rate or a share."""
+    """The target "itself", what is "predicted" of it, or its "average": an amount, a chance, a rate or a share."""
     data, predicts = report.data, report.traits.predicts
     if predicts != "number":
-        phrase = "chance" if kind == "predicted" else "share"
-        return say(phrase + "_or_higher" * (predicts == "rank"), outcome=say.outcome(outcome))
+        phrase = "share" if kind == "average" else "chance"
+        upward = predicts == "rank" and outcome not in (None, data.classes[-1])
+        return say(phrase + "_or_higher" * upward, outcome=say.outcome(outcome))
     if size := data.exposure or data.trials:
         return say(
             "rate" if data.exposure else "of_trials", target=say.column(data.target), size=say.column(size)
         )
-    return say.of_target(kind)
+    return say.title(data.target) if kind == "itself" else say.of_target(kind)
 
 
 def predicted_axis(report: Results, say: Words, *heights: Any, outcome: str | None = None) -> Axis:

@@ -50,12 +50,12 @@ def tag(
 
 
 def _ink(on: Chart) -> np.ndarray:
-    """The chart's dots, and points every few steps along its lines."""
+    """The chart's dots, and points every few steps along its lines and outlines."""
     points: list[np.ndarray] = [np.empty((0, 2))]
     for layer in on.placed_layers():
         if layer.kind == "dots":
             points.append(layer.points())
-        for piece in layer.pieces() if layer.kind == "line" else []:
+        for piece in layer.pieces() if layer.kind != "dots" else []:
             along = np.concatenate([[0], np.cumsum(np.hypot(*np.diff(piece, axis=0).T))])
             steps = np.linspace(0, along[-1], int(min(along[-1] / 3, 200)) + 2)
             points.append(np.column_stack([np.interp(steps, along, part) for part in piece.T]))

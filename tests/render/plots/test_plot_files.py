@@ -122,7 +122,7 @@ def test_names_stay_plain_text():
     wanted = {"cost_$ per_$", "_x", "<b>a & b</b>", "{0}"}
     figure = plots.figure(report, "effects", PLAIN)
     assert wanted <= {text.get_text() for text in figure.texts}
-    assert figure.axes[0].get_xlabel().startswith("Predicted <i>price</i>")
+    assert figure.axes[0].get_xlabel().startswith("Difference in <i>price</i>")
     assert all(text.get_text().isprintable() and not text.get_parse_math() for text in figure.texts)
 
 
