@@ -14,7 +14,7 @@ from regreport.errors import RegreportError
 from regreport.render import arrange, labels, numbers
 from regreport.render.catalogues import translations
 from regreport.render.direction import isolated, isolated_term
-from regreport.render.plots.catalogue import drawn
+from regreport.render.plots.drawn import drawn
 from regreport.report.expected_error import promise
 from regreport.settings import Language, Presentation
 

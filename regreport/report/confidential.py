@@ -1,7 +1,7 @@
 """A report's records with nothing left in them that is one row's own, for --no-points."""
 
 from collections.abc import Sequence
-from math import ceil, floor
+from math import ceil, floor, isfinite
 from typing import Any, TypeVar
 
 import numpy as np
@@ -105,7 +105,7 @@ def _on_round_places(curve: Curve, points: Sequence[Number]) -> Curve | None:
 
     def resampled(side: list[Number]) -> list[Number]:
         values = np.interp(grid, x[order], np.array(side, dtype=float)[order]) if side else np.empty(0)
-        return snapped(np.where(np.isfinite(values), values, None).tolist(), height)  # type: ignore[call-overload]
+        return [snap(value, height) if isfinite(value) else None for value in values.tolist()]
 
     return Curve(grid, *map(resampled, (curve.y, curve.low, curve.high))) if len(grid) > 1 else None
 
@@ -121,11 +121,12 @@ def _groups(groups: Groups) -> Groups:
 
 def _map(plane: Map) -> Map:
     """Each point stands for a run of one class's rows."""
-    x, y, classes = [], [], []
+    means: list[Any] = []
     for code in sorted(set(plane.classes)):
         own = [i for i, other in enumerate(plane.classes) if other == code]
         if bins := _bins([plane.x[i] for i in own], [plane.y[i] for i in own]):
-            x, y, classes = [*x, *bins.x], [*y, *bins.y], classes + [code] * len(bins.x)
+            means += [(x, y, code) for x, y in zip(bins.x, bins.y, strict=True)]
+    x, y, classes = ([mean[i] for mean in means] for i in range(3))
     grid_x, grid_y = (_evenly(places, 100) for places in (plane.grid_x, plane.grid_y))
     return replace(plane, x=x, y=y, classes=classes, grid_x=grid_x, grid_y=grid_y)
 

@@ -1,8 +1,6 @@
 """Which plots a report has, what each shows and how large it is. Imports no matplotlib."""
 
-import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from regreport.render import arrange
 from regreport.render.plots import answer
@@ -19,7 +17,6 @@ FULL, HALF, PHONE = 6.7, 3.25, 3.6
 STANDARD: Size = (HALF, 2.0)
 MOST_ROWS, MOST_PANELS, MOST_CLASSES = 20, 24, 4
 COOK_CONTOURS = (0.5, 1.0)
-PIECES = re.compile(r"(?:^|:)(?:curve|season|segments)\(")  # terms whose single coefficients mean little
 ROW, TALL = 0.23, 0.42  # inches: a row of the effects, and the room that names on end add to a row of panels
 
 # Each plot is the function of its name in one of these modules.
@@ -70,8 +67,8 @@ def _spare(report: Results) -> set[str]:
 def phone_size(report: Results) -> Size:
     """Of page one's plot. Its rows take two lines each there."""
     name = answer.page_one(report)
-    rows = {"effects": answer.effect_rows, "groups": answer.group_differences}.get(name or "")
-    return PHONE, all_sizes(report)[name or ""][1] + 0.13 * (len(rows(report)) if rows else 0)
+    rows = len(answer.group_differences(report)) if name == "groups" else len(answer.effect_rows(report))
+    return PHONE, all_sizes(report)[name or ""][1] + 0.13 * rows * (name in ("effects", "groups"))
 
 
 def _effect_plots(report: Results) -> dict[str, Size | None]:
@@ -177,53 +174,6 @@ def panels_of(report: Results, plot: str) -> list[Panel]:
     return [arranged(panel, report) for panel in found if panel]
 
 
-class Drawn(NamedTuple):
-    """What a plot holds, so that its caption mentions nothing else."""
-
-    column: str  # that page one's plot is about
-    points: bool
-    sampled: bool
-    far: bool  # points beyond the axes, shown at their edge
-    bins: bool
-    curve: bool
-    band: bool
-    bars: bool
-    marks: bool
-    contours: bool
-    twins: bool  # columns that move with the one shown
-    grey: bool  # effects that the report does not claim
-
-
-def drawn(plot: str, report: Results) -> Drawn:
-    panels = panels_of(report, plot)
-    plane = getattr(report.classification, plot, None) if plot in ("boundary", "discriminant") else None
-    sides = [side for panel in panels for side in _limited(plot, panel, report) if side]
-    lead, columns = answer.leading(report), {panel.name for panel in panels}
-    return Drawn(
-        column=panels[0].name if plot == "line" else lead.column if lead else "",
-        points=any(panel.x for panel in panels),
-        sampled=any(panel.sampled and (panel.x or panel.bins) for panel in panels)
-        or (plane is not None and len(plane.x) < report.data.rows_used and not report.settings.no_points),
-        far=any(bulk(side) != (min(side), max(side)) for side in sides),
-        bins=any(panel.bins for panel in panels) or (plane is not None and report.settings.no_points),
-        curve=any(panel.curve for panel in panels),
-        band=any(panel.curve and panel.curve.low for panel in panels),
-        bars=any(panel.groups and panel.groups.low for panel in panels),
-        marks=any(panel.marks for panel in panels),
-        contours=plot == "leverage" and bool(cook_contours(report)),
-        twins=any(effect.moves_with for effect in report.effects if effect.column in columns),
-        grey=plot == "effects" and not all(answer.claimed(e, report) for e, _ in answer.effect_rows(report)),
-    )
-
-
-def _limited(plot: str, panel: Panel, report: Results) -> list[list[float]]:
-    """The coordinates whose axes show only their bulk. Some plots are there to show what is far."""
-    logged = plot == "line" and f"log({panel.name})" in report.explained.terms
-    whole = plot in ("binned_residuals", "check_calibration", "series") or logged
-    sides = [] if whole else [panel.y] if plot in ("leverage", "qq") else [panel.x, panel.y]
-    return [[value for value in side if value is not None] for side in sides]
-
-
 def cook_contours(report: Results) -> list[float]:
     """The contours of Cook's distance that come into view."""
     panel, parameters = check_panels(report)["leverage"], report.checks["influence"].size.get("parameters")
@@ -234,9 +184,10 @@ def cook_contours(report: Results) -> list[float]:
 
 
 def main_coefficients(report: Results) -> list[Coefficient]:
-    """Largest first, for the classes that have the largest."""
-    known = [c for c in report.explained.coefficients.values() if c.term and c.standardized is not None]
-    known = [c for c in known if not PIECES.search(c.term or "") or c.term in report.data.specs]
+    """Largest first, for the classes that have the largest. A curve's pieces mean little alone."""
+    model, pieces = report.explained, arrange.jointly_read(report.explained, report)
+    known = [c for c in model.coefficients.values() if c.term and c.standardized is not None]
+    known = [coefficient for coefficient in known if coefficient.term not in pieces]
     known.sort(key=lambda coefficient: -abs(coefficient.standardized or 0))
     outcomes = list(dict.fromkeys(coefficient.outcome for coefficient in known))[:MOST_CLASSES]
     return [coefficient for coefficient in known if coefficient.outcome in outcomes]

@@ -47,7 +47,7 @@ def x_axis(panel: Panel, report: Results, say: Words, title: str = "") -> Axis:
 
 
 def measure(report: Results, say: Words, kind: str, outcome: str | None = None) -> str:
-    """The target "itself", what is "predicted" of it, or its "average": an amount, a chance, a rate or a share."""
+    """The target "itself", "predicted" or on "average": an amount, a chance, a rate or a share."""
     data, predicts = report.data, report.traits.predicts
     if predicts != "number":
         phrase = "share" if kind == "average" else "chance"

@@ -7,7 +7,7 @@ from matplotlib.textpath import TextPath
 
 from regreport.render import html, plots
 from regreport.render.plots import text
-from regreport.render.plots.catalogue import drawn
+from regreport.render.plots.drawn import drawn
 from tests.plotted import PLAIN, axes, changed, has_line, renamed, synthetic, texts
 
 
