@@ -16,7 +16,7 @@ from regreport.explain.evidence import holm
 from regreport.explain.models import Models
 from regreport.explain.over_time import series_panel
 from regreport.explain.subject import Subject
-from regreport.explain.twins import RELATIVES, Twins
+from regreport.explain.twins import RELATIVES
 from regreport.explain.unadjusted import with_unadjusted
 from regreport.explain.uncertainty import Test
 from regreport.report.effects import Difference, Effect, Explanation
@@ -37,16 +37,13 @@ class Claim(NamedTuple):
 
 
 def claims(models: Models, settings: Settings) -> tuple[list[Effect], Explanation]:
-    twins = Twins(models.screen, models.structure)
-    sets = twins.sets(models.examined, models.kept)
-    models.impute(sets)
-    tested = [claim for members in sets if (claim := _tested(models, members, settings))]
+    tested = [claim for members in models.sets if (claim := _tested(models, members, settings))]
     kept = [
         claim._replace(adjusted=claim.test.p_value) for claim in tested if claim.subject.name in models.kept
     ]
     others = [claim for claim in tested if claim.subject.name not in models.kept]
-    unexamined = len(set(models.screen.names).difference(*sets))
-    others = _with_families(_adjusted(others, unexamined), unexamined, twins, models, settings)
+    unexamined = len(set(models.screen.names).difference(*models.sets))
+    others = _with_families(_adjusted(others, unexamined), unexamined, models, settings)
 
     def rank(claim: Claim) -> tuple[bool, bool, float]:
         return (
@@ -90,6 +87,8 @@ def _tested(models: Models, members: Sequence[str], settings: Settings) -> Claim
             together = subject.averages.model.uncertainty.p_value(float(change.mean), change.gradient)
             p_value = together if subject.name in models.kept else min(2 * min(together, test.p_value), 1.0)
             test = Test(p_value, test.gain)
+        if subject.rests_on_one_row:
+            test = Test(1.0, 0.0)
         return Claim(subject, own, test) if np.isfinite(test.gain) else None
     return None
 
@@ -99,9 +98,7 @@ def _adjusted(tested: Sequence[Claim], unexamined: int) -> list[Claim]:
     return [claim._replace(adjusted=p) for claim, p in zip(tested, p_values.tolist(), strict=True)]
 
 
-def _with_families(
-    tested: list[Claim], unexamined: int, twins: Twins, models: Models, settings: Settings
-) -> list[Claim]:
+def _with_families(tested: list[Claim], unexamined: int, models: Models, settings: Settings) -> list[Claim]:
     """Related columns can each hide the other's link. If together they are clear, they are one finding.
 
     The closest relatives are tried first. These are further tries, so they must pass a stricter level.
@@ -109,11 +106,14 @@ def _with_families(
     unnamed = {claim.subject.name: claim for claim in tested if claim.adjusted > ALPHA}
     found, tried = [claim for claim in tested if claim.adjusted <= ALPHA], set[frozenset[str]]()
     for name, least in product(models.screen.in_order(unnamed)[:MAX_FAMILIES], RELATIVES):
-        family = [name, *twins.relatives(name, unnamed, least)] if name in unnamed else []
+        family = [name, *models.twins.relatives(name, unnamed, least)] if name in unnamed else []
         if len(family) < 2 or frozenset(family) in tried or len(tried) >= MAX_FAMILIES:
             continue
+        stronger = models.screen.by_strength[: models.screen.by_strength.index(name)]
+        if least < RELATIVES[0] and any(claim.subject.name in stronger for claim in found):
+            continue  # so loose a family is worth a sentence only as the main finding
         tried.add(frozenset(family))
-        members = twins.led([member for one in family for member in unnamed[one].subject.members])
+        members = models.twins.led([member for one in family for member in unnamed[one].subject.members])
         claim = _tested(models, members, settings)
         adjusted = len(RELATIVES) * (len(tested) + unexamined) * claim.test.p_value if claim else 1.0
         if (
@@ -139,7 +139,7 @@ def _explanation(
     in_time = [model.errors for model in fitted if model.errors in ("differences", "autoregressive")]
     explanation = Explanation(
         terms=[term.name for term in terms],
-        adjustment="double_selection" if models.selection else "formula" if models.as_written else "all",
+        adjustment="double_selection" if models.selects else "formula" if models.as_written else "all",
         errors=in_time[0] if in_time else fitted[0].errors if fitted else "robust",
         typical=models.scale.log_target,
         within=[

@@ -1,12 +1,12 @@
 """One model's coefficients and their uncertainty, by the method that the rows' structure calls for."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from regreport.arrays import Floats
+from regreport.arrays import Bools, Floats, Ints
 from regreport.design.dataset import Dataset
 from regreport.design.encode import encode
 from regreport.design.matrix import Design
@@ -72,10 +72,11 @@ def adjust(
     return replace(each[0], parameters=parameters, uncertainty=uncertainty)
 
 
-def unadjusted(data: Dataset, terms: list[Term], log_target: bool) -> Adjusted:
+def unadjusted(
+    data: Dataset, design: Design, log_target: bool, without: Callable[[Dataset], Bools] | Ints
+) -> Adjusted:
     """With nothing held fixed. A gap has its indicator, so only the rows that have the value count."""
-    design = encode(terms, data.columns)
-    fitted = fit(replace(data, absorbed={}), design, log_target)
+    fitted = fit(replace(data, absorbed={}), design, log_target, without)
     return Adjusted(fitted, design, *_as_fitted(fitted, Comparison()))
 
 

@@ -1,6 +1,6 @@
 """Which model estimates each column's effect. Most tables need only one."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -10,17 +10,20 @@ from regreport.design.terms import Part, Term, merged
 from regreport.explain.averages import Averages, Scale
 from regreport.explain.estimation import adjust
 from regreport.explain.evidence import Evidence, is_plain
-from regreport.explain.impute import completions, imputable
+from regreport.explain.impute import Imputer, imputable
 from regreport.explain.rows import canonical_order, cases, gaps
 from regreport.explain.screen import Screen
 from regreport.explain.selection import DoubleSelection, is_crowded
 from regreport.explain.structure import Comparison, Structure
 from regreport.explain.subject import Subject
+from regreport.explain.twins import Twins
+from regreport.families import family_of
 from regreport.settings import Settings
 
 MIN_IMPUTATIONS, MAX_IMPUTATIONS = 5, 40
-IMPUTATION_WORK = 1.5e8  # in rows times parameters squared, over all the fits
+IMPUTATION_WORK = 3e8  # in rows times parameters squared, over all the fits
 FIT_OVERHEAD = 3e6  # what the smallest fit costs, in the same unit
+DRAW_WORK = 1000  # and what one column's imputation costs for each row
 
 
 class Models:
@@ -42,11 +45,12 @@ class Models:
         self.selection = (
             DoubleSelection(self.screen, list(dict.fromkeys([*self.kept, *shaped]))) if crowded else None
         )
-        self.examined = self.selection.examined() if self.selection else self.screen.by_strength
+        examined = self.selection.examined() if self.selection else self.screen.by_strength
         self._fitted: dict[tuple[frozenset[str], Comparison], tuple[Averages, Evidence]] = {}
         self._columns: dict[tuple[str, ...], frozenset[str]] = {}
-        self.imputed: list[str] = []
-        self._tables = [data]
+        self.twins = Twins(self.screen, self.structure)
+        self.sets = self.twins.sets(examined, self.kept)
+        self.imputed, self._tables = self._completed()
 
     def _shaped(self, plain: Sequence[Term], shapes: Sequence[Term]) -> list[Term]:
         """Every column, in the shapes that validated. One found only as its log is not also a line."""
@@ -76,7 +80,7 @@ class Models:
 
         def width(part: Part) -> int:
             if part.basis == "value":
-                return int(self.screen.df[self.screen.place[part.column]])
+                return self.screen.width([part.column])
             return 8 if part.shape in ("labels", "season") else max(len(part.knots) - 2, 1)
 
         return int(np.prod([width(part) for part in term.parts]))
@@ -89,34 +93,29 @@ class Models:
             )
         return self._columns[key]
 
-    def impute(self, sets: Iterable[Sequence[str]]) -> None:
-        """Fill the gaps of every column that the models of these sets hold."""
-        models = {(self._columns_for(members), self.structure.comparison(members[0])) for members in sets}
-        used = self.screen.in_order({name for columns, _ in models for name in columns})
-        self.imputed = imputable(self.data, used)
-        if not self.imputed:
-            return
-        outputs = max(len(self.data.summary.classes) - 1, 1)
-        widths = [
-            outputs * sum(self.screen.df[self.screen.place[name]] for name in columns)
-            for columns, _ in models
-        ]
-        work = sum(FIT_OVERHEAD + self.data.summary.rows_used * width**2 for width in widths)
-        incomplete = np.any([gaps(self.data, name) for name in self.imputed], axis=0).mean()
+    def _completed(self) -> tuple[list[str], list[Dataset]]:
+        """The columns whose gaps are imputed, and the completed tables."""
+        data, screen = self.data, self.screen
+        models = {
+            (self._columns_for(members), self.structure.comparison(members[0])) for members in self.sets
+        }
+        used = screen.in_order({name for columns, _ in models for name in columns})
+        imputed = imputable(data, used)
+        if not imputed:
+            return imputed, [data]
+        rows, outputs = data.summary.rows_used, family_of(data.summary).outputs
+        work = sum(FIT_OVERHEAD + rows * (outputs * screen.width(columns)) ** 2 for columns, _ in models)
+        work += len(imputed) * (FIT_OVERHEAD + DRAW_WORK * rows)
+        incomplete = np.any([gaps(data, name) for name in imputed], axis=0).mean()
         # About one for each percent of incomplete rows (White, Royston and Wood 2011).
         count = int(np.clip(min(100 * incomplete, IMPUTATION_WORK / work), MIN_IMPUTATIONS, MAX_IMPUTATIONS))
-        self._tables = list(
-            completions(
-                self.data,
-                self.imputed,
-                used,
-                self.terms,
-                self.screen,
-                self.scale.log_target,
-                count,
-                self._seed,
-            )
-        )
+        imputer = Imputer(data, used, self.terms, screen, self.scale.log_target)
+        return imputed, list(imputer.completions(imputed, count, self._seed))
+
+    @property
+    def selects(self) -> bool:
+        """Whether any model lacks a column."""
+        return any(len(columns) < len(self.screen.names) for columns in self._columns.values())
 
     @property
     def imputations(self) -> int:
@@ -130,4 +129,4 @@ class Models:
             tables = self._tables if columns & set(self.imputed) else self._tables[:1]
             model = adjust(tables, terms, self.scale.log_target, self.structure, comparison)
             self._fitted[key] = Averages(model, self.scale, self.order), Evidence(model)
-        return Subject(members, self.data, *self._fitted[key])
+        return Subject(members, self.data, *self._fitted[key], self.sets)

@@ -69,9 +69,11 @@ def target_columns(data: Dataset, log_target: bool = False) -> Floats:
     return values[:, None]
 
 
-def level_counts(data: Dataset, name: str) -> Floats:
+def level_counts(data: Dataset, name: str, weighted: bool = True) -> Floats:
     column = data.columns[name]
-    return np.bincount(column.values, weights_of(data), len(column.levels or ()))
+    return np.bincount(column.values, data.weights if weighted else None, len(column.levels or ())).astype(
+        float
+    )
 
 
 def means_by(codes: Ints, values: Floats, count: int = 0) -> Floats:

@@ -112,6 +112,9 @@ class Screen:
             entering, room = [self.names[best]], room - self.df[best]
             chosen += entering
 
+    def width(self, names: Collection[str]) -> int:
+        return int(sum(self.df[self.place[name]] for name in names))
+
     def in_order(self, names: Collection[str]) -> list[str]:
         return [name for name in self.by_strength if name in names]
 

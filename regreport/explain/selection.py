@@ -53,15 +53,12 @@ class DoubleSelection:
         return [name for name in names if name in self.for_target or self._fits([name])]
 
     def _fits(self, names: Collection[str]) -> bool:
-        return self._width({*self.for_target, *names}) < self.screen.cases - 2
-
-    def _width(self, names: Collection[str]) -> int:
-        return int(sum(self.screen.df[self.screen.place[name]] for name in names))
+        return self.screen.width({*self.for_target, *names}) < self.screen.cases - 2
 
     def columns_for(self, members: Sequence[str]) -> set[str]:
         """The columns of the model that estimates the effect of `members`, the first of which leads."""
         screen = self.screen
         given = [name for name in self.for_target if name not in members]
-        room = screen.cases / 2 - self._width({*given, *members})
+        room = screen.cases / 2 - self.screen.width({*given, *members})
         chosen, _ = screen.forward(screen.block(members[0]), self._lenient, room, given, members)
         return {*members, *given, *chosen}

@@ -10,15 +10,16 @@ from regreport.design.bases.season import part_of_date
 from regreport.design.matrix import Product
 from regreport.design.terms import SEASONS, Part, Term
 from regreport.explain.averages import Predicted
-from regreport.explain.rows import Distribution, level_counts
-from regreport.explain.subject import Subject, common_levels, quartiles, shown
+from regreport.explain.rows import Distribution
+from regreport.explain.subject import Subject, common_levels, quartiles
+from regreport.explain.uncertainty import Test
 from regreport.report.effects import Difference, Subgroup
 from regreport.report.factor import Season
 
 FINE_GRID = 61
 REAL_ARM = 0.12  # of the longer arm. A curve that levels off often dips by less
 CLEAR_ARM = 1.3  # in half-intervals: its ends were chosen to be far apart
-MAIN_STEP = 0.6  # the share of a column's whole rise or fall that makes it a step
+MAIN_STEP = 0.5  # the share of a column's whole rise or fall that makes it a step
 MAX_SUBGROUPS = 4
 SEASON_DATES = 200  # whose predictions are averaged for each month, weekday or hour
 
@@ -64,7 +65,7 @@ def step(subject: Subject) -> Step | None:
     if best is None:
         return None
     jump, place = best
-    ends = np.array([values.median(values.values < place), values.median(values.values >= place)])
+    ends = _either_side(values, place)
     span = np.ptp(subject.means(np.append(subject.grid(0.05, 13), ends)))
     return Step(float(place), ends) if jump >= MAIN_STEP * span else None
 
@@ -119,64 +120,80 @@ def _cycle(subject: Subject, season: Season) -> Cycle:
 
 
 class Split(NamedTuple):
-    partner: str
+    partner: Subject
     values: Any
     subgroups: list[Subgroup]
 
 
 def split(subject: Subject, ends: Any, tries: int) -> Split | None:
     """The effect at each value of the other column that it most clearly depends on."""
-    evidence, partners = subject.evidence, {}
-    for term in subject.terms:
-        for part in term.parts:
-            if part.column not in subject.members and not part.season:
-                partners.setdefault(part.column, []).append(part)
+    evidence = subject.evidence
+    names = (
+        p.column
+        for term in subject.terms
+        for p in term.parts
+        if p.column not in subject.members and not p.season
+    )
+    partners = {one.name: one for one in map(subject.partner, dict.fromkeys(names))}
 
-    def p_value(partner: str) -> float:
+    def test(partner: Subject) -> Test:
         return evidence.test(
-            evidence.columns(subject.members, lambda t: any(p.column == partner for p in t.parts))
-        ).p_value
+            sorted({*evidence.columns(subject.members)} & {*evidence.columns(partner.members)})
+        )
 
-    p_values = {partner: p_value(partner) for partner in partners}
-    partner = min(p_values, key=p_values.__getitem__, default=None)
-    if partner is None or p_values[partner] * max(tries, 1) > ALPHA:
-        return None
-    values = _subgroup_values(subject, ends, partner, partners[partner])
-    changes = [at_partner(subject, ends, partner, value).change(0, 1) for value in values]
-    column = subject.data.columns[partner]
-    subgroups = [
-        Subgroup(partner, shown(column, value), *subject.averages.interval(change).tolist())
-        for value, change in zip(values, changes, strict=True)
-    ]
-    return Split(partner, values, subgroups) if len(subgroups) > 1 else None
+    tests = {name: test(partner) for name, partner in partners.items()}
+    for name in sorted(tests, key=lambda name: -tests[name].gain):
+        if tests[name].p_value * max(tries, 1) > ALPHA:
+            continue
+        partner = partners[name]
+        values = _subgroup_values(subject, ends, partner)
+        if len(values) < 2:
+            continue
+        changes = Predicted(
+            *map(
+                np.array,
+                zip(*(at_partner(subject, ends, partner, v).change(0, 1) for v in values), strict=True),
+            )
+        )
+        if subject.averages.clarity(changes.change(*np.triu_indices(len(values), 1))).max() > 1:
+            intervals = zip(values, subject.averages.interval(changes).tolist(), strict=True)
+            return Split(
+                partner, values, [Subgroup(name, partner.shown(v), *interval) for v, interval in intervals]
+            )
+    return None
 
 
-def at_partner(subject: Subject, values: Any, partner: str, held: Any) -> Predicted:
-    setting = subject.together(values) | {partner: np.full(len(values), held)}
+def at_partner(subject: Subject, values: Any, partner: Subject, held: Any) -> Predicted:
+    setting = subject.together(values) | partner.together(np.full(len(values), held))
     return subject.averages.at(setting, subject.outcome, subject.changes)
 
 
-def _subgroup_values(subject: Subject, ends: Any, partner: str, parts: list[Part]) -> Any:
+def _subgroup_values(subject: Subject, ends: Any, partner: Subject) -> Any:
     """A number's quartiles. Among many levels, or along a curve, those where the effect is least and most."""
-    data = subject.averages.model.fitted.data
-    column = data.columns[partner]
-    if column.levels:
-        counts = level_counts(data, partner)
-        if subject.column.levels:  # a subgroup must hold both of the levels that are compared
-            for end in ends:
-                counts *= (
-                    np.bincount(
-                        column.values[data.columns[subject.name].values == end], minlength=len(counts)
-                    )
-                    > 0
-                )
-        values = np.sort(common_levels(counts, 12)) if counts.any() else np.empty(0, dtype=np.int64)
+    if partner.column.levels:
+        counts = partner.counts.copy()
+        for end in (
+            ends if subject.column.levels else ()
+        ):  # a subgroup must hold both levels that are compared
+            counts *= (
+                np.bincount(partner.column.values[subject.column.values == end], minlength=len(counts)) > 0
+            )
+        values = np.sort(common_levels(counts, 12))
         if len(values) <= MAX_SUBGROUPS:
             return values
     else:
-        known = Distribution(column.values, data.weights)
+        known = partner.distribution
+        parts = [part for term in subject.terms for part in term.parts if part.column in partner.members]
         if all(part == part.line for part in parts):
             return quartiles(known)
-        values = np.unique([*known.quantiles(np.linspace(0.05, 0.95, 13)), *quartiles(known)])
+        if len(parts) == 1 and parts[0] == Part(partner.name, basis="step", knots=parts[0].knots):
+            return _either_side(known, parts[0].knots[0])
+        values = np.unique([*known.quantiles(np.linspace(0.05, 0.95, 9)), *quartiles(known)])
     effects = np.array([at_partner(subject, ends, partner, value).change(0, 1).mean for value in values])
     return values[np.unique([effects.argmin(), effects.argmax()])]
+
+
+def _either_side(known: Distribution, place: float) -> Floats:
+    """A usual value below a step, and one above it."""
+    sides = (known.values < place, known.values >= place)
+    return np.array([known.median(side) for side in sides if side.any()])

@@ -1,7 +1,7 @@
 """One column in one model: the values that are compared, and what is predicted at them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,8 +13,8 @@ from regreport.design.matrix import Product
 from regreport.design.terms import SEASONS, Part, Term
 from regreport.explain.averages import Averages, Predicted
 from regreport.explain.evidence import Evidence
-from regreport.explain.rows import Distribution, gaps, level_counts
-from regreport.explain.twins import Together
+from regreport.explain.rows import Distribution, level_counts
+from regreport.explain.together import Together
 from regreport.inference.classification import is_rare
 from regreport.report.effects import Difference, Value
 
@@ -30,6 +30,7 @@ class Subject:
     data: Dataset  # with its gaps
     averages: Averages
     evidence: Evidence
+    sets: Sequence[Sequence[str]]  # of all the columns and their twins
 
     @property
     def name(self) -> str:
@@ -57,14 +58,30 @@ class Subject:
     @cached_property
     def counts(self) -> Floats:
         """Of a label: the rows of each level that can be compared with the others."""
-        counts = level_counts(self.data, self.name)
-        if not self.data.summary.specs[self.name].gap_means_none:
-            counts[self.column.values[gaps(self.data, self.name)][:1]] *= self._gap_is_a_level
-        return counts * self.evidence.comparable(self.members, counts)
+        counts = level_counts(self.data, self.name, weighted=bool(self.data.summary.frequency))
+        counts *= level_counts(self.averages.model.fitted.data, self.name) > 0  # imputed gaps are no level
+        return (
+            counts if len(self.members) > 1 else counts * self.evidence.determined.levels(self.name, counts)
+        )
 
     @property
-    def _gap_is_a_level(self) -> bool:
-        return bool(gaps(self.averages.model.fitted.data, self.name).any())
+    def rests_on_one_row(self) -> bool:
+        """Whether all the rows but one have the same value."""
+        if self.column.levels:
+            return bool(self.counts.sum() - self.counts.max() <= 1)
+        known = self.distribution
+        return (
+            len(known.distinct) == 2
+            and min(known.weights[known.values == v].sum() for v in known.distinct) <= 1
+        )
+
+    def partner(self, name: str) -> "Subject":
+        """Another column of the model, or the one that leads it."""
+        members = next((members for members in self.sets if name in members), [name])
+        held = [
+            member for member in members if member not in self.members and self.evidence.columns([member])
+        ]
+        return replace(self, members=held)
 
     @cached_property
     def together(self) -> Together:

@@ -1,14 +1,13 @@
 """Columns that move together. Changing one while its twins stay fixed would describe no real row."""
 
 from collections.abc import Collection, Sequence
-from typing import Any
+from functools import cached_property
 
 import numpy as np
 from scipy.special import chdtrc
 
 from regreport.arrays import Floats
-from regreport.design.dataset import Dataset
-from regreport.explain.rows import Distribution, gaps, spaced, standardised, target_columns
+from regreport.explain.rows import standardised, target_columns
 from regreport.explain.screen import Screen
 from regreport.explain.structure import Structure
 
@@ -18,8 +17,9 @@ KEPT_TWINS = 0.95**2  # the reader asked about this very column, so it is held a
 INSEPARABLE = 0.97**2
 RELATIVES = (0.8**2, 0.65**2, 0.5**2)  # tested together only if none of them can be named alone
 NESTED = 0.9999
+MADE_UP, REAL_PART = 0.97, 0.15  # of a number's variance: by all its parts, and of the rest by each
+MAX_PARTS, MAX_NUMBERS, MIN_ROWS_FOR_PARTS = 3, 100, 30
 CLEAR = 16.0  # a squared t value
-NEAR_SHARE = 0.15  # of the rows, whose labels stand for those at one value of a number
 
 
 class Twins:
@@ -41,7 +41,7 @@ class Twins:
             if name not in kept:
                 for member in members[1:]:
                     members += self._close(member, TWINS, taken | set(members))
-                members = self.led(members)
+                members = self.led(members) if len(members) > 1 else [name, *self._parts(name, taken)]
             taken.update(members)
             found.append(members)
         return found
@@ -56,12 +56,41 @@ class Twins:
         """Of twin numbers, the one that goes most directly with the target, in their own units, leads."""
         if len(members) == 1 or any(self.data.columns[name].levels for name in members):
             return list(members)
-        rows = self.screen.rows
-        values = np.column_stack([self.data.columns[name].values[rows] for name in members])
-        values = np.where(np.isnan(values), np.nanmedian(values, axis=0), values)
-        target = target_columns(self.data.take(rows))
+        values, target = self._filled(members), target_columns(self.data.take(self.screen.rows))
         directness = ((_tamed(target).T @ _tamed(values)) ** 2).sum(axis=0).round(9)
         return [members[place] for place in np.argsort(-directness, kind="stable")]
+
+    @cached_property
+    def _correlations(self) -> tuple[list[str], Floats]:
+        """Of the numbers, in their own units, since it is there that parts add up."""
+        data, rows = self.data, self.screen.rows
+        names = [name for name in self.screen.by_strength if data.columns[name].levels is None][:MAX_NUMBERS]
+        if data.times is not None or len(names) < 3 or len(rows) < MIN_ROWS_FOR_PARTS:
+            return [], np.empty((0, 0))
+        values = standardised(self._filled(names))
+        return names, values.T @ values
+
+    def _filled(self, names: Sequence[str]) -> Floats:
+        values = np.column_stack([self.data.columns[name].values[self.screen.rows] for name in names])
+        return np.where(np.isnan(values), np.nanmean(values, axis=0), values)
+
+    def _parts(self, name: str, taken: Collection[str]) -> list[str]:
+        """The two or three numbers that all but make up this one, as floors make up a house's area."""
+        names, correlations = self._correlations
+        if name not in names:
+            return []
+        own, left, found = names.index(name), correlations, []
+        free = np.array([other != name and other not in taken for other in names])
+        for _ in range(MAX_PARTS):
+            gains = free * left[own] ** 2 / np.diag(left).clip(min=1e-9)
+            best = int(gains.argmax())
+            if gains[best] < REAL_PART * left[own, own]:
+                break
+            found.append(names[best])
+            left = left - np.outer(left[best], left[best]) / max(left[best, best], 1e-9)
+            if left[own, own] < 1 - MADE_UP:
+                return found if len(found) > 1 else []
+        return []
 
     def _close(self, name: str, least: float, taken: Collection[str]) -> list[str]:
         screen, own = self.screen, self.screen.df[self.screen.place[name]]
@@ -117,58 +146,3 @@ class Twins:
 def _tamed(values: Floats) -> Floats:
     low, high = np.quantile(values, [0.01, 0.99], axis=0)
     return standardised(np.where(low < high, values.clip(low, high), values))
-
-
-class Together:
-    """Where the twins are, in the data, when the column that leads them has a given value."""
-
-    def __init__(self, data: Dataset, members: Sequence[str], rows: int, discrete: Collection[str]) -> None:
-        """`rows` are averaged over. The `discrete` numbers have no effect between their values."""
-        self.data, self.leader, self.twins, self.rows = data, members[0], members[1:], rows
-        self.discrete = discrete
-
-    def __call__(self, values: Any) -> dict[str, Any]:
-        return {self.leader: values} | {name: self._follow(name, values) for name in self.twins}
-
-    def _follow(self, name: str, values: Any) -> Any:
-        leader, twin = self.data.columns[self.leader], self.data.columns[name]
-        if leader.levels is None and twin.levels is None and name not in self.discrete:
-            return self._expected(name, values)
-        known = np.flatnonzero(~gaps(self.data, self.leader)) if leader.levels is None else slice(None)
-        own, others, drawn = leader.values[known], twin.values[known], []
-        for value in values:
-            distances = np.abs(own - value)
-            reach = (
-                0
-                if leader.levels or (distances == 0).mean() >= NEAR_SHARE / 3
-                else np.quantile(distances, NEAR_SHARE)
-            )
-            near = np.sort(others[distances <= max(reach, distances.min())])
-            drawn.append(near[((np.arange(self.rows) * 0.6180339887498949 % 1) * len(near)).astype(np.int64)])
-        return np.array(drawn)
-
-    def _expected(self, name: str, values: Floats) -> Floats:
-        """By regression on the leader and on the twin's value of equal rank, which follows any bend."""
-        known = np.flatnonzero(~gaps(self.data, self.leader) & ~gaps(self.data, name))
-        if len(known) < 3:
-            known = np.arange(len(self.data))
-        x, y = (
-            self.data.columns[column].values[known[spaced(len(known), 20_000)]]
-            for column in (self.leader, name)
-        )
-        x, y = (np.where(np.isnan(v), np.nanmean(v), v) for v in (x, y))
-        leader, twin = Distribution(x), Distribution(y)
-        everywhere = np.append(x, values)
-        shares = leader.share_below(everywhere)
-        rising = (shares[: len(x)] - 0.5) @ twin.share_below(y) > 0
-        matrix = standardised(np.column_stack([everywhere, twin.quantiles(shares if rising else 1 - shares)]))
-        matrix = np.column_stack([np.ones(len(matrix)), matrix])
-        usual = np.ones(len(x), dtype=bool)
-        for _ in range(2):  # the second fit leaves out mistyped values
-            fitted = (
-                matrix @ np.linalg.lstsq(matrix[: len(x)][usual], y[usual] - y.mean(), rcond=1e-8)[0]
-                + y.mean()
-            )
-            misses = np.abs(y - fitted[: len(x)])
-            usual = misses <= 5 * np.quantile(misses, 0.9)
-        return fitted[len(x) :].clip(twin.values[0], twin.values[-1])

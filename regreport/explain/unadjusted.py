@@ -7,14 +7,16 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from regreport.arrays import Floats, Ints
+from regreport.arrays import Bools, Floats, Ints
 from regreport.design.dataset import Dataset
+from regreport.design.encode import encode
 from regreport.design.terms import Part, Term
 from regreport.errors import CannotRun
 from regreport.explain.averages import Averages
 from regreport.explain.estimation import unadjusted
 from regreport.explain.rows import sums_by, weights_of
 from regreport.explain.subject import MAX_LEVELS, Subject
+from regreport.inference.fitting import NO_ROWS
 from regreport.report.effects import Difference, Effect, Level
 
 
@@ -24,12 +26,16 @@ def with_unadjusted(effect: Effect, subject: Subject, ends: Any, order: Ints) ->
     terms = [Term((part,)) for part in parts if part.column == name and not part.season] or [
         Term((Part(name),))
     ]
+    listed, design = _listed(subject, ends), encode(terms, data.columns)
+    many = len(subject.column.levels or ()) > MAX_LEVELS
+    if many:  # the levels that are not listed would only cost time
+        design = design.with_columns([0, *listed[1:].tolist()])
     try:
-        model = unadjusted(data, terms, subject.averages.scale.log_target)
+        without = partial(_unlisted, name, listed) if many else NO_ROWS
+        model = unadjusted(data, design, subject.averages.scale.log_target, without)
     except CannotRun:
         return effect
     averages = Averages(model, subject.averages.scale, order[:: -(-len(order) // 8)])
-    listed = _listed(subject, ends)
     values = np.array([*ends, *listed])
     raw = averages.at({name: values}, subject.outcome)
     whole = Difference(effect.start, effect.end, *averages.interval(raw.change(0, 1)).tolist())
@@ -59,6 +65,10 @@ def _listed(subject: Subject, ends: Any) -> Any:
     present = np.flatnonzero(subject.counts)
     commonest = present[np.argsort(-subject.counts[present], kind="stable")]
     return np.sort(list(dict.fromkeys([present[0], *ends, *commonest]))[:MAX_LEVELS])
+
+
+def _unlisted(name: str, listed: Ints, batch: Dataset) -> Bools:
+    return ~np.isin(batch.columns[name].values, listed)
 
 
 def _sizes_and_means(

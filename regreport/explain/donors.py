@@ -1,0 +1,146 @@
+"""Predictive mean matching: each gap takes the value of a row that a regression finds alike.
+
+The regression and its donors come from a bootstrap sample, which carries their uncertainty.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from regreport.arrays import Floats, Ints
+from regreport.design.dataset import Column, Dataset
+from regreport.design.matrix import Design
+from regreport.explain.rows import (
+    gaps,
+    group_count,
+    means_by,
+    sums_by,
+    target_columns,
+    weights_of,
+    with_columns,
+)
+
+NEIGHBOURS = 5
+MAX_DONORS = 200_000
+DIMENSIONS = 4  # in which the rows of a label are matched
+RIDGE = 1e-6
+
+
+@dataclass(frozen=True)
+class GroupSums:
+    """A group's other rows say much about a gap: their target, and their values of the column."""
+
+    name: str
+    target: Floats  # (groups, k) means
+    centre: float
+    sums: Floats  # (groups, 2): the known values less `centre`, and how many there are
+
+    @classmethod
+    def of(cls, data: Dataset, name: str, log_target: bool) -> "GroupSums":
+        assert data.groups is not None
+        known, count = ~gaps(data, name), group_count(data)
+        values = data.columns[name].values[known]
+        sums = sums_by(data.groups[known], np.column_stack([values - values.mean(), known[known]]), count)
+        return cls(name, means_by(data.groups, target_columns(data, log_target), count), values.mean(), sums)
+
+    def means(self, rows: Dataset, known: bool) -> Floats:
+        sums, counts = self.sums[rows.groups].T
+        own = rows.columns[self.name].values - self.centre
+        return np.column_stack(
+            [self.target[rows.groups], (sums - known * own) / np.maximum(counts - known, 1)]
+        )
+
+
+@dataclass(frozen=True)
+class Predictors:
+    """What a column's gaps are predicted from."""
+
+    design: Design
+    log_target: bool
+    partners: int  # the first columns of the design, with which the column's effect changes
+    groups: GroupSums | None
+
+    def matrix(self, data: Dataset, rows: Ints, known: bool) -> Floats:
+        some = data.take(rows)
+        others, target = (
+            self.design.matrix(some.columns, slice(None), len(rows)),
+            target_columns(some, self.log_target),
+        )
+        pieces = [others, target, others[:, 1 : 1 + self.partners] * target[:, -1:]]
+        if some.sizes is not None:
+            pieces += [np.log1p(some.target.values), np.log(some.sizes.clip(min=1e-300))]
+        if some.times is not None:
+            pieces.append(some.times)
+        if self.groups is not None:
+            pieces.append(self.groups.means(some, known))
+        return np.column_stack(pieces)
+
+
+@dataclass(frozen=True)
+class Donors:
+    """One draw of a column's model."""
+
+    predictors: Predictors
+    slopes: Floats  # (predictors, dimensions)
+    places: Floats  # (donors, dimensions), in order of the first
+    values: Any  # (donors,)
+    jitter: float  # breaks ties between rows that are predicted alike
+
+    def fill(self, data: Dataset, name: str, rows: Ints, rng: np.random.Generator) -> Dataset:
+        places = self.predictors.matrix(data, rows, known=False) @ self.slopes
+        places += self.jitter * rng.random(places.shape)
+        count = min(NEIGHBOURS, len(self.values))
+        which = rng.integers(count, size=len(rows))
+        if places.shape[1] == 1:
+            first = (
+                np.searchsorted(self.places[:, 0], places[:, 0])
+                - (count + rng.integers(2, size=len(rows))) // 2
+            )
+            chosen = first.clip(0, len(self.values) - count) + which
+        else:
+            from scipy.spatial import KDTree
+
+            chosen = KDTree(self.places).query(places, count)[1][np.arange(len(rows)), which]
+        return with_values(data, name, rows, self.values[chosen])
+
+
+def with_values(data: Dataset, name: str, rows: Ints, values: Any) -> Dataset:
+    column = data.columns[name]
+    filled = column.values.copy()
+    filled[rows] = values
+    return with_columns(data, [replace(column, values=filled)])
+
+
+def draw(data: Dataset, name: str, predictors: Predictors, known: Ints, rng: np.random.Generator) -> Donors:
+    shares = weights_of(data)[known]
+    chances = None if data.weights is None else shares / shares.sum()
+    count = int(min(shares.sum(), MAX_DONORS)) if data.summary.frequency else len(known)
+    rows = rng.choice(known, count, p=chances)
+    raw, column = predictors.matrix(data, rows, known=True), data.columns[name].take(rows)
+    units = np.ptp(raw, axis=0)
+    units[units == 0] = np.inf
+    matrix = (raw - raw.mean(axis=0)) / units
+    gram, outcomes = matrix.T @ matrix, _outcomes(column)
+    gram[np.diag_indices(len(gram))] *= 1 + RIDGE
+    slopes = np.linalg.solve(gram + 1e-9 * np.eye(len(gram)), matrix.T @ outcomes)
+    if outcomes.shape[1] > 1:  # the directions in which the levels' chances differ most
+        axes = np.linalg.eigh(slopes.T @ gram @ slopes)[1][:, ::-1][
+            :, : min(DIMENSIONS, outcomes.shape[1] - 1)
+        ]
+        slopes = slopes @ (axes * np.sign(axes[0] + 1e-300))
+    slopes /= units[:, None]
+    places = raw @ slopes
+    jitter = 1e-7 * float(np.ptp(places[:, 0])) or 1.0
+    places += jitter * rng.random(places.shape)
+    order = np.argsort(places[:, 0])
+    return Donors(predictors, slopes, places[order], column.values[order], jitter)
+
+
+def _outcomes(column: Column) -> Floats:
+    """(rows, k): a number, or indicators of the levels, the commonest first."""
+    if column.levels is None:
+        centred = column.values - column.values.mean()
+        return centred[:, None] / (np.abs(centred).max() or 1.0)
+    levels, first, counts = np.unique(column.values, return_index=True, return_counts=True)
+    return (column.values[:, None] == levels[np.lexsort([first, -counts])]).astype(float)
