@@ -3,6 +3,7 @@
 The regression and its donors come from a bootstrap sample, which carries their uncertainty.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,6 +16,7 @@ from regreport.explain.rows import (
     gaps,
     group_count,
     means_by,
+    only,
     sums_by,
     target_columns,
     weights_of,
@@ -56,13 +58,14 @@ class GroupSums:
 class Predictors:
     """What a column's gaps are predicted from."""
 
+    columns: Sequence[str]
     design: Design
     log_target: bool
     partners: int  # the first columns of the design, with which the column's effect changes
     groups: GroupSums | None
 
     def matrix(self, data: Dataset, rows: Ints, known: bool) -> Floats:
-        some = data.take(rows)
+        some = only(data, self.columns).take(rows)
         others, target = (
             self.design.matrix(some.columns, slice(None), len(rows)),
             target_columns(some, self.log_target),

@@ -19,8 +19,8 @@ from regreport.explain.rows import (
 from regreport.explain.screen import Screen
 
 MIN_DONORS = 5
-ENOUGH_DONORS, DONORS_PER_GAP = 2000, 8
-FEW_GAPS = 0.2
+ENOUGH_DONORS, DONORS_PER_GAP = 1000, 8
+FEW_GAPS = 0.15
 MAX_PREDICTORS = 40  # parameters, in the model of one column
 ROWS_PER_PREDICTOR = 4
 SWEEPS = 4
@@ -56,14 +56,13 @@ class Imputer:
             start = data.columns[name].values[rng.choice(known[name], len(holes[name]))]
             filled = with_values(filled, name, holes[name], start)
         predictors = {name: self._predictors(filled, name) for name in names}
-        # Where gaps are few, each sweep all but forgets the last.
-        later = 1 if max(map(len, holes.values())) < FEW_GAPS * len(data) else 2
+        # Where gaps are few, one sweep all but forgets the last.
+        slow = [name for name in names if len(holes[name]) >= FEW_GAPS * len(data)]
         for index in range(count):
-            donors = {}
-            for _ in range(1 if len(names) == 1 else later if index else 2 * later + 1):
-                for name in names:
-                    donors[name] = draw(filled, name, predictors[name], known[name], rng)
-                    filled = donors[name].fill(filled, name, holes[name], rng)
+            donors, settling = {}, slow if index else [*slow, *slow, *slow, *names]
+            for name in [*settling, *names] if len(names) > 1 else names:
+                donors[name] = draw(filled, name, predictors[name], known[name], rng)
+                filled = donors[name].fill(filled, name, holes[name], rng)
             yield changed(data, partial(_fill_batch, donors, (seed, index)), filled)
 
     def _predictors(self, filled: Dataset, name: str) -> Predictors:
@@ -88,7 +87,13 @@ class Imputer:
         shaped = (term for term in self.terms if len(term.parts) == 1 and term.parts[0].column in others)
         design = encode(list(dict.fromkeys([*plain, *shaped])), filled.columns)
         groups = None if data.groups is None else GroupSums.of(data, name, self.log_target)
-        return Predictors(design, self.log_target, int((design.owner[1:] < len(partners)).sum()), groups)
+        return Predictors(
+            [name, *partners, *others],
+            design,
+            self.log_target,
+            int((design.owner[1:] < len(partners)).sum()),
+            groups,
+        )
 
     @cached_property
     def _strong(self) -> list[str]:

@@ -11,7 +11,7 @@ from regreport.explain.averages import Averages, Scale
 from regreport.explain.estimation import adjust
 from regreport.explain.evidence import Evidence, is_plain
 from regreport.explain.impute import Imputer, imputable
-from regreport.explain.rows import canonical_order, cases, gaps
+from regreport.explain.rows import canonical_order, cases, gaps, only
 from regreport.explain.screen import Screen
 from regreport.explain.selection import DoubleSelection, is_crowded
 from regreport.explain.structure import Comparison, Structure
@@ -127,6 +127,12 @@ class Models:
         if key not in self._fitted:
             terms = [term for term in self.terms if all(part.column in columns for part in term.parts)]
             tables = self._tables if columns & set(self.imputed) else self._tables[:1]
-            model = adjust(tables, terms, self.scale.log_target, self.structure, comparison)
+            model = adjust(
+                (only(table, self.screen.in_order(columns)) for table in tables),
+                terms,
+                self.scale.log_target,
+                self.structure,
+                comparison,
+            )
             self._fitted[key] = Averages(model, self.scale, self.order), Evidence(model)
         return Subject(members, self.data, *self._fitted[key], self.sets)

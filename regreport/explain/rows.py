@@ -1,6 +1,6 @@
 """Small things about a table's rows: weights, gaps, quantiles, and changing every batch alike."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -34,6 +34,15 @@ def changed(data: Dataset, change: Change, in_hand: Dataset | None = None) -> Da
 
 def with_columns(data: Dataset, columns: Iterable[Column]) -> Dataset:
     return replace(data, columns=data.columns | {column.name: column for column in columns})
+
+
+def only(data: Dataset, names: Collection[str]) -> Dataset:
+    """Without the other predictors, which would be copied with every batch."""
+    return changed(data, partial(_only, tuple(names)))
+
+
+def _only(names: Sequence[str], batch: Dataset) -> Dataset:
+    return replace(batch, columns={name: batch.columns[name] for name in names})
 
 
 def weights_of(data: Dataset) -> Floats:

@@ -40,7 +40,7 @@ class Screen:
 
         self.names = list(names)
         self.place = {name: place for place, name in enumerate(names)}
-        self.matrix = np.hstack([blocks[name] for name in names])
+        self.matrix = np.vstack([blocks[name].T for name in names]).T
         self._edges = np.cumsum([0, *(blocks[name].shape[1] for name in names)])
         self.df = np.maximum(np.diff(self._edges) - 1, 1)
         df = self.df * max(self.target.shape[1] - 1, 1)

@@ -18,6 +18,7 @@ from regreport.report.factor import Season
 
 FINE_GRID = 61
 REAL_ARM = 0.12  # of the longer arm. A curve that levels off often dips by less
+ARM_ROWS = 0.08  # the least share of the rows on each side of a turn
 CLEAR_ARM = 1.3  # in half-intervals: its ends were chosen to be far apart
 MAIN_STEP = 0.5  # the share of a column's whole rise or fall that makes it a step
 MAX_SUBGROUPS = 4
@@ -38,6 +39,8 @@ def turn(subject: Subject) -> Turn | None:
     path = subject.means(grid)
     # The shorter arm at each place, for a trough and for a peak.
     arms = np.array([np.minimum(side * (path[0] - path), side * (path[-1] - path)) for side in (1, -1)])
+    low, high = subject.distribution.quantiles([ARM_ROWS, 1 - ARM_ROWS])
+    arms *= (low <= grid) & (grid <= high)
     place = int(arms.max(axis=0).argmax())
     if arms.max() <= REAL_ARM * np.ptp(path):
         return None

@@ -7,10 +7,12 @@ import numpy as np
 
 from regreport.arrays import Floats
 from regreport.design.dataset import Dataset
-from regreport.explain.rows import Distribution, gaps, spaced, standardised
+from regreport.explain.rows import gaps, spaced, standardised
 
 NEAR_SHARE = 0.15  # of the rows, whose labels stand for those at one value of a number
-MAX_ROWS = 20_000
+MAX_ROWS = 5000
+POWERS = (1 / 3, 1 / 2, 2, 3)
+CLEARLY_CLOSER = 0.9  # a curve's mean miss over the line's
 GOLDEN = (5**0.5 - 1) / 2  # its multiples spread evenly, in no order
 
 
@@ -41,27 +43,27 @@ class Together:
         return np.array(drawn)
 
     def _expected(self, name: str, values: Floats) -> Floats:
-        """By regression on the leader and on the twin's value of equal rank, which follows any bend."""
-        known = np.flatnonzero(~gaps(self.data, self.leader) & ~gaps(self.data, name))
-        if len(known) < 3:
-            known = np.arange(len(self.data))
-        x, y = (
-            self.data.columns[column].values[known[spaced(len(known), MAX_ROWS)]]
-            for column in (self.leader, name)
-        )
-        x, y = (np.where(np.isnan(v), np.nanmean(v), v) for v in (x, y))
-        leader, twin = Distribution(x), Distribution(y)
-        everywhere = np.append(x, values)
-        shares = leader.share_below(everywhere)
-        rising = (shares[: len(x)] - 0.5) @ twin.share_below(y) > 0
-        matrix = standardised(np.column_stack([everywhere, twin.quantiles(shares if rising else 1 - shares)]))
-        matrix = np.column_stack([np.ones(len(matrix)), matrix])
-        usual = np.ones(len(x), dtype=bool)
-        for _ in range(2):  # the second fit leaves out mistyped values
-            fitted = (
-                matrix @ np.linalg.lstsq(matrix[: len(x)][usual], y[usual] - y.mean(), rcond=1e-8)[0]
-                + y.mean()
-            )
-            misses = np.abs(y - fitted[: len(x)])
-            usual = misses <= 5 * np.quantile(misses, 0.9)
-        return fitted[len(x) :].clip(twin.values[0], twin.values[-1])
+        """On a straight line, or on a smooth curve if that is clearly closer."""
+        x, y = (self.data.columns[column].values for column in (self.leader, name))
+        rows = spaced(len(x), MAX_ROWS)
+        x, y = (np.where(np.isnan(v[rows]), np.nanmean(v), v[rows]) for v in (x, y))
+        everywhere, centre = np.append(x, values), y.mean()
+        lowest, span = everywhere.min(), np.ptp(everywhere)
+        positive = (everywhere if 0 < lowest < 10 * span else everywhere - lowest + span / 100) / span
+        bends = [np.log(positive), *(positive**power for power in POWERS)]
+        paths = [
+            _path(standardised(np.column_stack([positive, bend])), y - centre) for bend in [positive, *bends]
+        ]
+        misses = np.array([np.abs(path[: len(x)] - y + centre).mean() for path in paths])
+        misses[0] *= CLEARLY_CLOSER
+        return (paths[int(misses.argmin())][len(x) :] + centre).clip(y.min(), y.max())
+
+
+def _path(matrix: Floats, known: Floats) -> Floats:
+    """The fit of `known` on the first rows of `matrix`, at all its rows. Mistyped values are left out."""
+    matrix, usual = np.column_stack([np.ones(len(matrix)), matrix]), np.ones(len(known), dtype=bool)
+    for _ in range(2):
+        fitted = matrix @ np.linalg.lstsq(matrix[: len(known)][usual], known[usual], rcond=1e-8)[0]
+        misses = np.abs(known - fitted[: len(known)])
+        usual = misses <= 5 * np.quantile(misses, 0.9)
+    return fitted

@@ -14,14 +14,14 @@ from regreport.design.terms import Part, Term
 from regreport.errors import CannotRun
 from regreport.explain.averages import Averages
 from regreport.explain.estimation import unadjusted
-from regreport.explain.rows import sums_by, weights_of
+from regreport.explain.rows import only, sums_by, weights_of
 from regreport.explain.subject import MAX_LEVELS, Subject
 from regreport.inference.fitting import NO_ROWS
 from regreport.report.effects import Difference, Effect, Level
 
 
 def with_unadjusted(effect: Effect, subject: Subject, ends: Any, order: Ints) -> Effect:
-    data, name = subject.data, subject.name
+    data, name = only(subject.data, [subject.name]), subject.name
     parts = [term.parts[0] for term in subject.terms if len(term.parts) == 1]
     terms = [Term((part,)) for part in parts if part.column == name and not part.season] or [
         Term((Part(name),))

@@ -76,9 +76,6 @@ class Effect(Struct, frozen=True):
     panel: Panel | None = None  # the adjusted target along the column, with a 95% band
     by_panels: list[Panel] = []  # the same for each entry of `by`
     season_panel: Panel | None = None
-    curved: bool = False
-    turns: bool = False
-    depends_on: list[str] = []
 
 
 class SetAside(Struct, frozen=True):
