@@ -15,20 +15,20 @@ from regreport.models.shapes.blocks import Block, Blocks
 from regreport.models.shapes.problem import Problem, State, cross_products, factorise, inverted
 from regreport.models.shapes.screen import Patterns, Screen, Side
 
-ROUNDS = 5
+ROUNDS = 4
 AVERAGED = 3
 UPDATES = 2  # of the variances, in each round
 DESCENT_STEPS = 6
-ADDED = 20  # blocks in each round
-SHORTLIST = 16  # pairs
+ADDED = 24  # blocks in each round
+SHORTLIST = 24  # pairs
 WORK = 1.6e9  # rows * width ** 2; least squares, which reuses its cross-products, gets three times as much
 WIDTHS = 150, 700
 # The score that a block needs. Steps and pairs are the best of many, so they need more.
-LEAST_SCORE = {"step": 4.5, "pair": 2.0, "corner": 5.0}
+LEAST_SCORE = {"step": 4.5, "pair": -2.0, "corner": 7.0}
 LEAST_BAND_SCORE = 3.0
-POOLING = 1.0  # degrees of freedom with which a variance is drawn to that of its kind,
-CHOSEN_POOLING = 0.5  # and the same for blocks that were chosen for their large effect,
-CHOICE_COST = 2.0  # which are also charged this many for the choice
+POOLING = 2.0  # degrees of freedom with which a variance is drawn to that of its kind,
+CHOSEN_POOLING = 1.5  # and the same for blocks that were chosen for their large effect,
+CHOICE_COST = 3.0  # which are also charged this many for the choice
 LEAST_FREEDOM = 0.05  # degrees, to stay in the model
 LARGEST_VARIANCE, FIRST_VARIANCE = 3.0, 0.1  # as shares of the null deviance
 FALSE_ALARMS = 0.1  # the chance of going on with a table that holds nothing but lines
