@@ -1,5 +1,6 @@
 """A column as a few knots or levels. Any function of the column is then its heights there."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -29,8 +30,7 @@ class Axis:
     size: int
     piece: Ints  # (rows,) the knot at or before each row, or its level; `size` for a blank
     knots: Floats | None = None  # None for levels
-    along: Floats | None = None  # (rows,) the share of the way to the next knot
-    exact: bool = True  # every value is a knot
+    along: Floats | None = None  # (rows,) the share of the way to the next knot; None if every value is one
     trend: bool = False  # it is time, whose line goes on beyond the data
 
     def values(self, heights: Floats) -> Floats:
@@ -104,10 +104,10 @@ class Axis:
         within = np.arange(inside[0], inside[-1] + 2)
         wanted = np.linspace(*self.position[within[[0, -1]]], most)
         nearest = np.abs(self.position[within] - wanted[:, None]).argmin(axis=1)
-        return _on_knots(column, self.knots[within[np.unique(nearest)]], False, self.trend)
+        return _on_knots(column, self.knots[within[np.unique(nearest)]], self.trend)
 
 
-def axes_of(data: Dataset) -> list[Axis]:
+def axes_of(data: Dataset, places: Mapping[str, Floats]) -> list[Axis]:
     """One for each column that varies, and one for each season that a date's spacing allows."""
     count = int(np.clip(len(data) // ROWS_PER_KNOT, FEWEST_KNOTS, MOST_KNOTS))
     axes = []
@@ -115,34 +115,38 @@ def axes_of(data: Dataset) -> list[Axis]:
         if column.levels is not None:
             axes.append(Axis(Part(name), len(column.levels), column.values.astype(np.int64)))
             continue
-        known = np.sort(column.values[~np.isnan(column.values)])
+        known = np.sort(places[name][~np.isnan(places[name])])
         if not len(known) or known[0] == known[-1]:
             continue
         dated = data.summary.specs[name].kind == "date"
-        axes.append(_on_knots(column, *_knots(known, count), trend=dated or name == data.summary.time))
-        axes += [_season(column, season) for season in (_seasons(known) if dated else ())]
+        axes.append(_on_knots(column, _knots(known, count), trend=dated or name == data.summary.time))
+        axes += [
+            _season(column, season)
+            for season in (_seasons(np.sort(column.values[~np.isnan(column.values)])) if dated else ())
+        ]
     return [axis for axis in axes if np.count_nonzero(axis.shares) > 1]
 
 
-def _knots(known: Floats, count: int) -> tuple[Floats, bool]:
+def _knots(known: Floats, count: int) -> Floats:
     distinct = known[np.append(True, known[1:] > known[:-1])]
     if len(distinct) <= count:
-        return distinct, True
+        return distinct
     knots = np.unique(_at(known, np.concatenate([np.linspace(0, 1, count - 4), TAILS, 1 - TAILS])))
     if len(knots) < 0.6 * count:  # one value holds most of the rows
         knots = np.union1d(knots, _at(distinct, np.linspace(0, 1, count - len(knots))))
-    return knots, False
+    return knots
 
 
 def _at(ordered: Floats, shares: Floats) -> Floats:
     return ordered[np.rint(shares * (len(ordered) - 1)).astype(np.int64)]
 
 
-def _on_knots(column: Column, knots: Floats, exact: bool, trend: bool) -> Axis:
+def _on_knots(column: Column, knots: Floats, trend: bool) -> Axis:
     places = np.interp(column.values, knots, np.arange(len(knots), dtype=float))
     places[np.isnan(places)] = len(knots)
     piece = places.astype(np.int64)
-    return Axis(Part(column.name), len(knots), piece, knots, None if exact else places - piece, exact, trend)
+    along = places - piece
+    return Axis(Part(column.name), len(knots), piece, knots, along if along.any() else None, trend)
 
 
 def _seasons(years: Floats) -> list[Season]:

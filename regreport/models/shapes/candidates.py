@@ -20,11 +20,13 @@ from regreport.models.shapes.blocks import Blocks
 from regreport.models.shapes.curves import Curves
 from regreport.models.shapes.offers import Offers
 from regreport.models.shapes.pieces import Pieces
+from regreport.models.shapes.places import places_of
 from regreport.models.shapes.problem import Problem
 from regreport.models.shapes.screen import Screen
 from regreport.models.shapes.stepwise import Stepwise
 from regreport.models.shapes.union import Entry, union
 from regreport.parallel import cached_property
+from regreport.prepare.predictors import MIN_SHOWN_ROWS
 from regreport.sampling.resampler import Resampler
 from regreport.settings import Settings
 from regreport.solvers.likelihood import best_extra
@@ -90,8 +92,12 @@ class Shapes:
         )
 
     @cached_property
+    def places(self) -> dict[str, Floats]:
+        return places_of(self.data, self.settings.no_points)
+
+    @cached_property
     def screen(self) -> Screen:
-        return Screen(axes_of(self.data), self.table.outputs)
+        return Screen(axes_of(self.data, self.places), self.table.outputs)
 
     @cached_property
     def curves(self) -> Curves:
@@ -99,8 +105,14 @@ class Shapes:
 
     @cached_property
     def offers(self) -> Offers:
-        in_time = self.table.units.scheme == "time"
-        return Offers(Pieces(self.data, self.plain), self.screen, not self.settings.no_interactions, in_time)
+        return Offers(
+            Pieces(self.data, self.plain),
+            self.screen,
+            self.places,
+            least_rows=MIN_SHOWN_ROWS if self.settings.no_points else 1,
+            with_pairs=not self.settings.no_interactions,
+            in_time=self.table.units.scheme == "time",
+        )
 
     def _fold_fits(self, cv: CrossValidation, name: str, learn: Learn, response: int, kind: Kind) -> FoldFits:
         table, own = self.table, self.table.responses[response]

@@ -1,6 +1,6 @@
 """The whole terms that are worth an exact test, and how many like them the search has tried."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import product
 
@@ -26,6 +26,7 @@ FEWEST_ROWS, LEAST_SHARE = 8, 0.01  # on each side of a step or a hinge
 TREND_SHARE = 0.1  # in time, where the last piece is all that a forecast has
 LONG_TAIL = 1.5  # skewness past which a curve is drawn over the log or the root
 HARMONICS = (1.0, 2.0, 3.0, 5.0)
+MANY_WEEKS = 40
 # What the best of all places is worth in separate tries, which neighbouring places are not.
 PLACES = {"step": 30, "hinge": 6}
 FORMS = 4  # the same for a number's curves, steps and labels
@@ -35,6 +36,8 @@ FORMS = 4  # the same for a number's curves, steps and labels
 class Offers:
     pieces: Pieces
     screen: Screen
+    places: Mapping[str, Floats]
+    least_rows: int  # of a number that is offered as a label
     with_pairs: bool
     in_time: bool  # training sets are the earlier rows, so each needs knots of its own for time
     _orders: dict[str, Ints] = field(default_factory=dict)
@@ -71,11 +74,11 @@ class Offers:
         waves = [Part(axis.part.column, basis="wave", knots=(count,)) for count in HARMONICS]
         if axis.part.season != "month" or axis.size < 12:
             return [axis.part]
-        days = np.unique((self.pieces.data.columns[axis.part.column].values % 1 * 52).round())
-        return [axis.part, *waves[: None if len(days) > 40 else 0]]
+        weeks = np.unique((self.pieces.data.columns[axis.part.column].values % 1 * 52).round())
+        return [axis.part, *waves] if len(weeks) > MANY_WEEKS else [axis.part]
 
     def _shapes(self, axis: Axis, state: State, training: Bools) -> Iterator[Part]:
-        name, values = axis.part.column, self.pieces.data.columns[axis.part.column].values
+        name, values = axis.part.column, self.places[axis.part.column]
         if name not in self._orders:
             self._orders[name] = np.argsort(values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
             self._curves[name] = self._smooth(axis, values[self._orders[name]])
@@ -89,9 +92,11 @@ class Offers:
 
     def _smooth(self, axis: Axis, ordered: Floats) -> list[Part]:
         name, distinct, parts = axis.part.column, np.unique(ordered), []
+        values = self.pieces.data.columns[name].values
+        lowest = np.nanmin(values)
         transform: Transform = "none"
-        if len(distinct) > 4 and ordered[0] >= 0 and ordered[-1] > 3 * ordered[0] and not axis.trend:
-            parts.append(Part(name, "log" if ordered[0] else "sqrt"))
+        if len(distinct) > 4 and lowest >= 0 and ordered[-1] > 3 * ordered[0] and not axis.trend:
+            parts.append(Part(name, "log" if min(lowest, ordered[0]) else "sqrt"))
             deviations = (ordered - ordered.mean()) / ordered[-1]
             if (deviations**3).mean() > LONG_TAIL * (deviations**2).mean() ** 1.5:
                 transform = parts[0].transform
@@ -99,8 +104,7 @@ class Offers:
             if count < len(distinct) and count * ROWS_PER_KNOT <= max(len(ordered), 4 * ROWS_PER_KNOT):
                 knots = _knots(transformed(ordered, transform), transformed(distinct, transform), count)
                 parts.append(Part(name, transform, basis="spline", knots=knots))
-        few = 2 < len(distinct) <= min(MOST_LABELS, len(ordered) / ROWS_PER_LABEL)
-        if few and not (distinct % 1).any() and not axis.trend and not self.pieces.has_gaps(name):
+        if not axis.trend and not self.pieces.has_gaps(name) and _may_be_labels(values, self.least_rows):
             parts.append(Part(name, basis="label"))
         # A column may already be called log(x).
         return [
@@ -123,9 +127,15 @@ class Offers:
         axis = self.screen.axes[side.axis]
         if axis.knots is None or axis.size == 2:
             return []
-        values = self.pieces.data.columns[axis.part.column].values
-        beyond = values[self.screen.cells[side.axis] > side.place]
+        beyond = self.places[axis.part.column][self.screen.cells[side.axis] > side.place]
         return [Part(axis.part.column, basis="step", knots=(float(np.nanmin(beyond)),))]
+
+
+def _may_be_labels(values: Floats, least_rows: int) -> bool:
+    if (values % 1).any():
+        return False
+    counts = np.unique(values, return_counts=True)[1]
+    return 2 < len(counts) <= min(MOST_LABELS, len(values) / ROWS_PER_LABEL) and counts.min() >= least_rows
 
 
 def _best(scores: Floats, least: float) -> list[int]:

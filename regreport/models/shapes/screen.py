@@ -111,7 +111,7 @@ class Patterns:
         scores["levels"] = _score(by_level, filled.sum(axis=1) * len(sums))
         scores["line"] = np.where(self.screen.numeric, scores["line"], scores["levels"])
         scores["levels"] *= [
-            axis.knots is not None and axis.exact and axis.size > 2 for axis in self.screen.axes
+            axis.knots is not None and axis.along is None and axis.size > 2 for axis in self.screen.axes
         ]
         return scores
 
