@@ -52,6 +52,14 @@ def region_of(report: Results, lang: str) -> str:
     return "zh-CN" if simplified > traditional else "zh-TW"
 
 
+def typeface(text: str, bold: bool) -> Face:
+    """For a plot: the small cut of the typeface if it will do, since it is far quicker to embed."""
+    whole = SEMIBOLD if bold else REGULAR
+    cut = whole.with_name(whole.name.replace("SourceSans3", "RegreportSans"))
+    needs_whole = _lacking(cut, frozenset(text)) != _lacking(whole, frozenset(text))
+    return Face(whole if needs_whole else cut, 0, "")
+
+
 def fallbacks(text: str, region: str = "zh-TW") -> tuple[tuple[Face, ...], frozenset[str]]:
     """The fonts that `text` needs beside the typeface, and the characters that no font has."""
     letters = frozenset(filter(_unusual, set(OWN_SYMBOLS.sub("", text))))

@@ -33,9 +33,9 @@ _styling = threading.RLock()
 
 
 @contextmanager
-def own_style() -> Iterator[None]:
+def own_style(**settings: Any) -> Iterator[None]:
     """rcParams belong to the whole process, so one thread at a time sets the user's aside."""
-    with _styling, matplotlib.style.context(["default", SETTINGS]):
+    with _styling, matplotlib.style.context(["default", SETTINGS | settings]):
         yield
 
 

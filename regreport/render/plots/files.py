@@ -7,6 +7,7 @@ from typing import Literal
 
 from matplotlib.backends.backend_pdf import PdfPages
 
+from regreport.render import fonts
 from regreport.render.plots.artists import flat, own_style
 from regreport.render.plots.sheet import Sheet
 
@@ -29,7 +30,10 @@ def _compact(dots: re.Match[bytes]) -> bytes:
 
 def pdf(sheets: Sequence[Sheet]) -> bytes:
     """A page for each sheet, with its text as text."""
-    with own_style(), PdfPages(file := BytesIO()) as pages:
+    faces, _ = fonts.fallbacks("".join(label.text for sheet in sheets for label in sheet.all_labels()))
+    # Viewers draw Type 42 text best, but it cannot hold the PostScript outlines of most CJK fonts.
+    font_type = 42 if all(face.path.suffix == ".ttf" for face in faces) else 3
+    with own_style(**{"pdf.fonttype": font_type}), PdfPages(file := BytesIO()) as pages:
         for sheet in sheets:
             pages.savefig(flat(sheet), transparent=True)
     return file.getvalue()

@@ -27,8 +27,7 @@ def plain(text: str) -> str:
 
 
 def font(text: str, size: float, bold: bool, region: str = "zh-TW") -> FontProperties:
-    own = fonts.Face(fonts.SEMIBOLD if bold else fonts.REGULAR, 0, "")
-    return _font((own, *fonts.fallbacks(text, region)[0]), size)
+    return _font((fonts.typeface(text, bold), *fonts.fallbacks(text, region)[0]), size)
 
 
 @cache
