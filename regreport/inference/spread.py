@@ -78,13 +78,13 @@ def _spread(
     shape = np.exp(logs.clip(low, high))
     shift = float(np.log(np.average((errors / unit / shape) ** 2, weights=weights)) / 2 + np.log(unit))
     beta[0] += shift
-    own = used < plain.width
-    heights = np.append(0, beta[~own]) if not own.all() else np.zeros(len(knots))
-    columns = [list(plain.products[column]) for column in used[own]]
+    in_table = used < plain.width
+    heights = np.append(0, beta[~in_table]) if not in_table.all() else np.zeros(len(knots))
+    columns = [list(plain.products[column]) for column in used[in_table]]
     span = float(low + shift), float(high + shift)
-    return ErrorSpread(columns, beta[own].tolist(), knots.tolist(), heights.tolist(), span), shape * np.exp(
-        shift
-    )
+    return ErrorSpread(
+        columns, beta[in_table].tolist(), knots.tolist(), heights.tolist(), span
+    ), shape * np.exp(shift)
 
 
 def _gain(score: Floats, doubt: Floats) -> float:
