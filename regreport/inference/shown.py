@@ -35,9 +35,9 @@ def show(plan: Plan, compared: Comparison) -> Shown:
     fitted = fit(data, design, log)
     all_in = everything() if refit_all_in else fitted if "all_in" in fits else None
 
-    model = explained = ordinary_model(
-        compared.explained, ordinary, fitted, whole, plan.plain, all_in.scale if all_in else None
-    )
+    # Cp compares a model with the one that holds it.
+    variance = all_in.scale if all_in and set(design.terms) <= set(plan.plain.terms) else None
+    model = explained = ordinary_model(compared.explained, ordinary, fitted, whole, plan.plain, variance)
     if name != compared.explained:
         model = penalised_model(name, fits[name], cv, compared.candidates[name], plan.plain, explained)
     if not fitted.family.classes:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from msgspec.structs import replace
@@ -51,7 +52,11 @@ def compare(plan: Plan, settings: Settings, on_fitted: Callable[[], None] = lamb
     errors = measure(cv, list(fits.values()))
     losses = errors.by_unit.mean(axis=1)
     ordinary = np.array([fit.kind in ("plain", "curved") for fit in fits.values()])
-    standings = Standings.of(losses, errors.tested, ordinary)
+    distinct = ordinary | [fit.kind == "baseline" or fit.design is not plan.design for fit in fits.values()]
+    rank = partial(
+        Standings.of, distinct=distinct, independent=cv.samples.table.units.scheme in ("random", "stratified")
+    )
+    standings = rank(losses, errors.tested)
     parameters = np.array([_parameters(fit) for fit in fits.values()])
     simplicity = _simplicity(fits, parameters, standings.loss, plan.plain.names)
 
@@ -71,7 +76,7 @@ def compare(plan: Plan, settings: Settings, on_fitted: Callable[[], None] = lamb
     choices = np.zeros(len(testing), dtype=np.int64)
     for fold, held_out in enumerate(testing if signal else []):
         others = 1 - held_out
-        choices[fold] = Standings.of(losses * others, errors.tested * others, ordinary).choose(simplicity)
+        choices[fold] = rank(losses * others, errors.tested * others).choose(simplicity)
     folds = np.arange(len(testing))
     chosen_losses = (errors.by_unit[choices, folds // cv.folds.count] * testing).sum(
         axis=0

@@ -41,15 +41,23 @@ class Standings:
     tied: Bools
 
     @classmethod
-    def of(cls, losses: Floats, rows: Floats, ordinary: Bools) -> "Standings":
-        """A model with `ordinary` tests must lead by one standard error; one without must lead clearly."""
+    def of(cls, losses: Floats, rows: Floats, distinct: Bools, independent: bool = True) -> "Standings":
+        """A `distinct` model must lead by one standard error; one that reweighs the same lines, clearly.
+
+        Rows are not `independent` in groups or in time, and then only the units are separate draws.
+        """
         with np.errstate(over="ignore", invalid="ignore"):  # a log model can extrapolate without bound
             loss, se = mean_and_se(losses, rows)
             best = int(loss.argmin())
             behind, behind_se = mean_and_se(losses - losses[best], rows)
         # One wild prediction makes a difference as uncertain as it is large, which must not pass for a tie.
-        doubt = (ONE_SE if ordinary[best] else CLEARLY) * np.fmin(behind_se, 2 * se[best])
+        # So its doubt is held to twice the best model's own, or twice what normal errors would give.
+        draws = rows.sum() if independent else np.count_nonzero(rows)
+        most = 2 * min(se[best], loss[best] * np.sqrt(2 / draws))
+        doubt = (ONE_SE if distinct[best] else CLEARLY) * np.fmin(behind_se, most)
         tied = behind <= np.maximum(doubt, NEGLIGIBLE * loss[best] + ROUNDING * loss[0])
+        # A penalised model cannot tie where one with a lower loss does not.
+        tied |= loss <= loss[tied & ~distinct].max(initial=-np.inf)
         return cls(loss, se, behind_se, best, tied)
 
     def choose(self, simplicity: Ints, among: Bools | None = None) -> int:

@@ -129,3 +129,17 @@ def test_one_surely_wrong_row_does_not_derail_a_long_classification_tables_searc
     table.loc[:2, ["x0", "x1", "y"]] = [[4, 4, False], [4, 4, True], [-4, -4, False]]
     outer = bench_for(table, target="y").outer_samples
     assert outer.searcher.run("bidirectional_bic").inside[:, :2].all()
+
+
+def test_a_plain_model_ties_wherever_a_worse_penalised_one_does():
+    """Best, then plain a steady 0.1 behind, then penalised 0.11 behind but erratically."""
+    best, wobble = np.tile([0.0, 2.0], 50), np.tile([1.0, 1.0, -1.0, -1.0], 25)
+    losses = np.array([best + 5, best, best + 0.1, best + 0.11 + wobble])
+    standings = Standings.of(losses, np.ones(100), np.array([True, False, True, False]))
+    assert standings.tied.tolist() == [False, True, True, True]
+
+
+def test_cp_is_given_only_within_the_all_in_model():
+    table = normal_table(0, 200, 2).assign(y=lambda table: table.y + table.x0**2)
+    assert regreport.build(table, model="polynomial").model.fit["cp"] is None
+    assert regreport.build(table, model="all_in").model.fit["cp"] == pytest.approx(3)
