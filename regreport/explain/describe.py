@@ -1,15 +1,17 @@
 """From a column in its model to the Effect that the report holds."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
-from msgspec.structs import replace
+from msgspec.structs import asdict
 
+from regreport.design.terms import Part
 from regreport.design.tries import Tries
 from regreport.explain import shapes
 from regreport.explain.averages import Predicted
-from regreport.explain.subject import Subject, clearest_pair, common_levels
+from regreport.explain.subject import Subject, clearest_from_first, clearest_pair, common_levels
 from regreport.report.effects import Difference, Effect, Subgroup
 from regreport.report.plots import Curve, Groups, Panel
 
@@ -19,69 +21,69 @@ PANEL_LEVELS = 12
 
 def describe(subject: Subject, tries: Tries, significant: bool, drawn: bool) -> tuple[Effect, Any]:
     """The effect, not yet named, and the values that it compares. Only a `significant` one has a shape."""
-    name, averages, parts = subject.name, subject.averages, subject.own_parts
-    bent = any(
-        part.shape in ("curve", "step")
-        for term in subject.terms
-        for part in term.parts
-        if part.column in subject.members
-    )
-    as_labels = bool(subject.column.levels) or any(part.shape == "labels" for part in parts)
-    details: dict[str, Any] = {"shape": "labels" if as_labels else "curve" if bent else "line"}
-    ends = subject.ends
-    if as_labels and len(values := _levels(subject)) > 2:
-        ends = np.array(clearest_pair(subject, values, from_first=True))
-    elif bent and significant and not as_labels:
-        if turn := shapes.turn(subject):
-            details = {"shape": "turn", "turning_point": turn.place, "arms": turn.arms}
-        elif step := shapes.step(subject):
-            details, ends = {"shape": "step", "step_at": step.place}, step.ends
-        elif averages.clarity(subject.at(ends).change(0, 1)) <= 1:  # the link lies outside the middle half
-            values = np.unique([*ends, *subject.distribution.quantiles([0.02, 0.1, 0.5, 0.9, 0.98])])
-            ends = np.array(clearest_pair(subject, values, from_first=False))
+    averages, classes = subject.averages, subject.data.summary.classes
+    ends, details = _compared(subject, significant)
     change = subject.at(ends).change(0, 1)
-    difference = subject.difference(*ends, change)
-
+    if averages.is_linear:
+        details |= _slope(subject, details["shape"], ends, float(change.mean))
     if significant and (cycle := shapes.cycle(subject, tries.shapes)):
-        details |= {"shape": "season", "season": cycle.season, "peak": cycle.peak}
-        details["season_panel"] = Panel(
-            name, curve=Curve(cycle.places.tolist(), *averages.band(cycle.predicted).tolist())
+        panel = Panel(
+            subject.name, curve=Curve(cycle.places.tolist(), *averages.band(cycle.predicted).tolist())
         )
+        details |= {"shape": "season", "season": cycle.season, "peak": cycle.peak, "season_panel": panel}
     if significant and (split := shapes.split(subject, ends, tries.pairs)):
-        details["by"] = split.subgroups
-        if drawn:
-            details["by_panels"] = [
-                _panel(
-                    subject,
-                    ends,
-                    lambda values, held=held: shapes.at_partner(subject, values, split.partner, held),
-                )
-                for held in split.values
-            ]
-    if averages.is_linear and not as_labels:
-        if not bent:
-            details["per_unit"] = float(averages.scale.told(change.mean / (ends[1] - ends[0])))
-        elif (
-            averages.scale.unit == "percent"
-            and [(p.basis, p.transform, p.power) for p in parts] == [("value", "log", 1)]
-            and len(subject.members) == 1
-        ):
-            details["elasticity"] = float(change.mean / np.log(ends[1] / ends[0]))
-    classes = subject.data.summary.classes
+        predictions = (partial(shapes.at_partner, subject, split.partner, held) for held in split.values)
+        details |= {
+            "by": split.subgroups,
+            "by_panels": [_panel(subject, ends, at) for at in predictions if drawn],
+        }
     effect = Effect(
-        name,
-        difference.start,
-        difference.end,
-        averages.scale.unit,
-        difference.estimate,
-        difference.low,
-        difference.high,
+        column=subject.name,
+        unit=averages.scale.unit,
         moves_with=list(subject.members[1:]),
         outcome=classes[subject.outcome - averages.outcomes] if classes else None,
         terms=[term.name for term in subject.terms],
         panel=_panel(subject, ends, subject.at) if drawn else None,
+        **asdict(subject.difference(ends[0], ends[1], change)),
+        **details,
     )
-    return replace(effect, **details), ends
+    return effect, ends
+
+
+def _compared(subject: Subject, significant: bool) -> tuple[Any, dict[str, Any]]:
+    """The two values that tell the link best, and its shape."""
+
+    def hides_link(ends: Any) -> bool:
+        return significant and bool(subject.averages.clarity(subject.at(ends).change(0, 1)) <= 1)
+
+    if subject.column.levels or any(part.shape == "labels" for part in subject.own_parts):
+        values = _levels(subject)
+        ends = clearest_from_first(subject, values) if len(values) > 2 else values
+        return clearest_pair(subject, values) if hides_link(ends) else ends, {"shape": "labels"}
+    parts = (part for term in subject.terms for part in term.parts if part.column in subject.members)
+    if not any(part.shape in ("curve", "step") for part in parts):
+        return subject.ends, {"shape": "line"}
+    if significant and (turn := shapes.turn(subject)):
+        return subject.ends, {"shape": "turn", "turning_point": turn.place, "arms": turn.arms}
+    if significant and (step := shapes.step(subject)):
+        return step.ends, {"shape": "step", "step_at": step.place}
+    if hides_link(subject.ends):
+        values = np.unique([*subject.ends, *subject.distribution.quantiles([0.02, 0.1, 0.5, 0.9, 0.98])])
+        return clearest_pair(subject, values), {"shape": "curve"}
+    return subject.ends, {"shape": "curve"}
+
+
+def _slope(subject: Subject, shape: str, ends: Any, change: float) -> dict[str, float]:
+    scale = subject.averages.scale
+    if shape == "line":
+        return {"per_unit": float(scale.told(np.array(change / (ends[1] - ends[0]))))}
+    if (
+        scale.unit == "percent"
+        and len(subject.members) == 1
+        and subject.own_parts == [Part(subject.name, "log")]
+    ):
+        return {"elasticity": change / float(np.log(ends[1] / ends[0]))}
+    return {}
 
 
 def says_something(effect: Effect) -> bool:
@@ -96,11 +98,13 @@ def says_something(effect: Effect) -> bool:
 
 
 def _levels(subject: Subject) -> Any:
-    """The commonest values of a label, or of a number that is used as one."""
-    if subject.column.levels:
-        return subject.ends
-    values, counts = np.unique(subject.distribution.values, return_counts=True)
-    return values[common_levels(counts)]
+    """The commonest values of a label, or of a number that is used as one. The first is the start."""
+    if not subject.column.levels:
+        values, counts = np.unique(subject.distribution.values, return_counts=True)
+        return values[common_levels(counts)]
+    if subject.from_reference and subject.counts[0]:
+        return np.array(list(dict.fromkeys([0, *subject.ends])))
+    return subject.ends
 
 
 def _panel(subject: Subject, ends: Any, predict: Callable[[Any], Predicted]) -> Panel:

@@ -36,6 +36,7 @@ class Models:
         self.screen = Screen(data, list(dict.fromkeys(p.column for term in plain.terms for p in term.parts)))
         self.order = canonical_order(data, self.screen.by_strength)
         self.kept = [name for name in data.summary.kept if name in self.screen.place]
+        self._from_reference = {*self.kept, *settings.reference, *settings.order}
         self.terms = list(plain.terms) if self.as_written else self._shaped(plain.terms, shapes)
         width = plain.width + sum(map(self._width, set(self.terms) - set(plain.terms)))
         crowded = width + 2 > cases(data) if self.as_written else is_crowded(data, width)
@@ -135,4 +136,4 @@ class Models:
                 comparison,
             )
             self._fitted[key] = Averages(model, self.scale, self.order), Evidence(model)
-        return Subject(members, self.data, *self._fitted[key], self.sets)
+        return Subject(members, self.data, *self._fitted[key], self.sets, members[0] in self._from_reference)

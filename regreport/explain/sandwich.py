@@ -17,6 +17,8 @@ from regreport.solvers.algebra import flip, times, whiten
 
 LEVERAGE_ROWS = 20_000
 MANY_CLUSTERS = 50  # for each parameter: then none of them has much leverage
+MIN_CLUSTERS = 8  # for a clustering that nobody asked for
+MAX_STRETCHES = 40
 MAX_INFLATION = 50.0
 Scorer = Callable[[Dataset], RowScores]
 
@@ -34,11 +36,13 @@ def by_label(data: Dataset, absorbed: str) -> Clusters:
     return Clusters(len(data.absorbed[absorbed].levels or ()), partial(_absorbed, absorbed))
 
 
-def by_period(data: Dataset, most: int) -> Clusters:
+def by_period(data: Dataset) -> Clusters:
     """Stretches of time with about as many times each. Long ones are nearly independent of each other."""
     assert data.times is not None
-    stretches = np.array_split(distinct := np.unique(data.times), min(most, len(distinct)))
-    return Clusters(len(stretches), partial(_periods, np.array([times[0] for times in stretches[1:]])))
+    distinct = np.unique(data.times)
+    count = min(int(np.clip(0.75 * len(distinct) ** 0.5, MIN_CLUSTERS, MAX_STRETCHES)), len(distinct))
+    starts = np.array([times[0] for times in np.array_split(distinct, count)[1:]])
+    return Clusters(count, partial(_periods, starts))
 
 
 def _groups(batch: Dataset) -> Ints:

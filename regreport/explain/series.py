@@ -22,6 +22,7 @@ MIXED = [
     (a, b) for a in (0.0, 0.5, 0.75, 0.88, 0.95, UNIT_ROOT) for b in (-0.9, -0.8, -0.65, -0.5, -0.3, 0.3, 0.6)
 ]
 CLEAR_GAIN = 3.84  # in twice the log-likelihood: the 5% point for one parameter
+PLAUSIBLE = 2.0
 EXACT_WORK = 1_500_000  # rows times columns squared, past which the columns take little from the residuals
 ALIASED = 1e-10
 
@@ -64,8 +65,11 @@ class Series:
     def df(self, width: int) -> int:
         return len(self.starts) - width - (0 if self.levels is None else int(self.starts.sum()))
 
-    def likeliest(self, matrix: Floats, residuals: Floats) -> Errors:
-        """The simpler model, and a unit root, stand unless the rows speak clearly against them."""
+    def likeliest(self, matrix: Floats, residuals: Floats) -> tuple[Errors, Errors]:
+        """The errors to assume, and the most persistent ones that are about as likely.
+
+        The simpler model, and a unit root, stand unless the rows speak clearly against them.
+        """
         if matrix.size * matrix.shape[1] > EXACT_WORK:
             matrix = matrix[:, : int((EXACT_WORK / len(matrix)) ** 0.5) if self.levels is None else 0]
         table = np.column_stack([np.linalg.qr(matrix)[0], residuals])
@@ -81,7 +85,9 @@ class Series:
         mixed = {errors: misfit(errors) for errors in map(Errors._make, MIXED)}
         if min(mixed.values()) < min(misfits.values()) - CLEAR_GAIN:
             misfits |= mixed
-        return min(misfits, key=lambda e: misfits[e] - CLEAR_GAIN * (e.persistence == UNIT_ROOT))
+        best = min(misfits, key=lambda e: misfits[e] - CLEAR_GAIN * (e.persistence == UNIT_ROOT))
+        plausible = (errors for errors in misfits if misfits[errors] <= misfits[best] + PLAUSIBLE)
+        return best, max(plausible, key=lambda errors: (errors.persistence, -misfits[errors]))
 
 
 def still_correlated(residuals: Floats) -> bool:

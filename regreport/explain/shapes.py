@@ -155,7 +155,7 @@ def split(subject: Subject, ends: Any, tries: int) -> Split | None:
         changes = Predicted(
             *map(
                 np.array,
-                zip(*(at_partner(subject, ends, partner, v).change(0, 1) for v in values), strict=True),
+                zip(*(at_partner(subject, partner, v, ends).change(0, 1) for v in values), strict=True),
             )
         )
         if subject.averages.clarity(changes.change(*np.triu_indices(len(values), 1))).max() > 1:
@@ -166,7 +166,7 @@ def split(subject: Subject, ends: Any, tries: int) -> Split | None:
     return None
 
 
-def at_partner(subject: Subject, values: Any, partner: Subject, held: Any) -> Predicted:
+def at_partner(subject: Subject, partner: Subject, held: Any, values: Any) -> Predicted:
     setting = subject.together(values) | partner.together(np.full(len(values), held))
     return subject.averages.at(setting, subject.outcome, subject.changes)
 
@@ -192,7 +192,7 @@ def _subgroup_values(subject: Subject, ends: Any, partner: Subject) -> Any:
         if len(parts) == 1 and parts[0] == Part(partner.name, basis="step", knots=parts[0].knots):
             return _either_side(known, parts[0].knots[0])
         values = np.unique([*known.quantiles(np.linspace(0.05, 0.95, 9)), *quartiles(known)])
-    effects = np.array([at_partner(subject, ends, partner, value).change(0, 1).mean for value in values])
+    effects = np.array([at_partner(subject, partner, value, ends).change(0, 1).mean for value in values])
     return values[np.unique([effects.argmin(), effects.argmax()])]
 
 

@@ -23,6 +23,7 @@ from regreport.explain.rows import (
     with_columns,
 )
 from regreport.report.factor import Season
+from regreport.solvers.algebra import whiten
 
 VARIES = 0.01  # the share of a column's variance that must lie within groups to estimate it there
 MIN_REPEATS = 0.25  # the share of rows that must be a group's second or later
@@ -183,12 +184,11 @@ def _group_sums(design: Design, count: int, batch: Dataset) -> tuple[Floats]:
     return (sums_by(batch.groups, matrix * weights_of(batch)[:, None], count),)
 
 
-def _independent(means: Floats) -> Floats:
-    """(width, k): combinations of the columns' group means that differ between groups and from each other."""
-    _, sizes, axes = np.linalg.svd(means - means.mean(axis=0), full_matrices=False)
-    return axes[sizes > 1e-6 * np.sqrt(len(means))].T
+def _independent(means: Floats) -> list[int]:
+    """The columns whose group means differ between groups, and do not follow from those of earlier ones."""
+    centred = means - means.mean(axis=0)
+    return np.flatnonzero(whiten(centred.T @ centred / len(means))[1]).tolist()
 
 
-def _with_means(axes: Floats, means: Floats, batch: Dataset) -> Dataset:
-    values = (means @ axes).T
-    return with_columns(batch, (Column(f"{CONTROL}{k}", row[batch.groups]) for k, row in enumerate(values)))
+def _with_means(columns: Sequence[int], means: Floats, batch: Dataset) -> Dataset:
+    return with_columns(batch, (Column(f"{CONTROL}{k}", means[batch.groups, k]) for k in columns))

@@ -31,6 +31,7 @@ class Subject:
     averages: Averages
     evidence: Evidence
     sets: Sequence[Sequence[str]]  # of all the columns and their twins
+    from_reference: bool = False  # the reader chose the reference level, or asked about this column
 
     @property
     def name(self) -> str:
@@ -157,13 +158,14 @@ def common_levels(counts: Floats, most: int = MAX_LEVELS) -> Ints:
     return order[: min(common if common >= 2 else most, most, np.count_nonzero(counts))]
 
 
-def clearest_pair(subject: Subject, values: Any, from_first: bool) -> tuple[Any, Any]:
-    """With `from_first`, the first value and the one most clearly unlike it, if any is."""
-    predicted, count = subject.at(values), len(values)
-    if from_first:
-        clarity = subject.averages.clarity(predicted.change(0, np.arange(1, count))).round(9)
-        if clarity.max() > 1 or count == 2:
-            return values[0], values[1 + int(clarity.argmax())]
-    starts, ends = np.triu_indices(count, 1)
-    best = int(subject.averages.clarity(predicted.change(starts, ends)).round(9).argmax())
-    return values[starts[best]], values[ends[best]]
+def clearest_from_first(subject: Subject, values: Any) -> Any:
+    """The first value, and the one that differs most clearly from it."""
+    clarity = subject.averages.clarity(subject.at(values).change(0, np.arange(1, len(values))))
+    return values[[0, 1 + int(clarity.round(9).argmax())]]
+
+
+def clearest_pair(subject: Subject, values: Any) -> Any:
+    pairs = np.array(np.triu_indices(len(values), 1))
+    return values[
+        pairs[:, int(subject.averages.clarity(subject.at(values).change(*pairs)).round(9).argmax())]
+    ]

@@ -1,5 +1,6 @@
 """The same comparisons adjusted for nothing, and each level's size and mean."""
 
+import dataclasses
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -22,6 +23,8 @@ from regreport.report.effects import Difference, Effect, Level
 
 def with_unadjusted(effect: Effect, subject: Subject, ends: Any, order: Ints) -> Effect:
     data, name = only(subject.data, [subject.name]), subject.name
+    if name not in data.summary.kept:  # a pass over a long table is too dear for a figure in the margin
+        data = dataclasses.replace(data, rows=None)
     parts = [term.parts[0] for term in subject.terms if len(term.parts) == 1]
     terms = [Term((part,)) for part in parts if part.column == name and not part.season] or [
         Term((Part(name),))
@@ -39,7 +42,7 @@ def with_unadjusted(effect: Effect, subject: Subject, ends: Any, order: Ints) ->
     values = np.array([*ends, *listed])
     raw = averages.at({name: values}, subject.outcome)
     whole = Difference(effect.start, effect.end, *averages.interval(raw.change(0, 1)).tolist())
-    if not len(listed):
+    if not len(listed) or (subject.data.rows and not data.rows):
         return replace(effect, raw=whole)
 
     others, shown = np.arange(1, len(listed)), [subject.shown(value) for value in listed]

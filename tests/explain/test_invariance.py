@@ -94,7 +94,9 @@ def test_a_long_table_is_estimated_on_all_its_rows(name):
     table = mixed(2000, gaps=name == "gaps").drop(columns="twin")
     table = table.assign(y=event(np.random.default_rng(5), table.y)) if name == "logistic" else table
     options = {"group": "site"} if name == "groups" else {}
-    plan, settings = planned(table.assign(site=np.arange(2000) % 41)[[*options.values(), *table]], **options)
+    plan, settings = planned(
+        table.assign(site=np.arange(2000) % 41)[[*options.values(), *table]], keep=("kind",), **options
+    )
     sample = dataclasses.replace(plan.data.take(np.arange(0, 2000, 2)), rows=Elsewhere(plan.data))
     held, streamed = (
         next(e for e in explain(data, plan.plain, (), False, settings)[0] if e.column == "kind")
