@@ -101,21 +101,22 @@ def _adjusted(tested: Sequence[Claim], unexamined: int) -> list[Claim]:
 def _with_families(tested: list[Claim], unexamined: int, models: Models, settings: Settings) -> list[Claim]:
     """Related columns can each hide the other's link. If together they are clear, they are one finding.
 
-    The closest relatives are tried first. These are further tries, so they must pass a stricter level.
+    A family has its members' shares of the 5% (Meinshausen 2008), halved because several are tried.
+    Looser families are tried only while nothing at all is named.
     """
     unnamed = {claim.subject.name: claim for claim in tested if claim.adjusted > ALPHA}
     found, tried = [claim for claim in tested if claim.adjusted <= ALPHA], set[frozenset[str]]()
-    for name, least in product(models.screen.in_order(unnamed)[:MAX_FAMILIES], RELATIVES):
-        family = [name, *models.twins.relatives(name, unnamed, least)] if name in unnamed else []
-        if len(family) < 2 or frozenset(family) in tried or len(tried) >= MAX_FAMILIES:
+    linked = [name for name in models.screen.in_order(unnamed) if name in models.screen.linked]
+    for least, name in product(RELATIVES, linked[:MAX_FAMILIES]):
+        if name not in unnamed or (found and least < RELATIVES[0]) or len(tried) >= MAX_FAMILIES:
             continue
-        stronger = models.screen.by_strength[: models.screen.by_strength.index(name)]
-        if least < RELATIVES[0] and any(claim.subject.name in stronger for claim in found):
-            continue  # so loose a family is worth a sentence only as the main finding
+        family = [name, *models.twins.relatives(name, unnamed, least)]
+        if len(family) < 2 or frozenset(family) in tried:
+            continue
         tried.add(frozenset(family))
         members = models.twins.led([member for one in family for member in unnamed[one].subject.members])
         claim = _tested(models, members, settings)
-        adjusted = len(RELATIVES) * (len(tested) + unexamined) * claim.test.p_value if claim else 1.0
+        adjusted = 2 * (len(tested) + unexamined) / len(family) * claim.test.p_value if claim else 1.0
         if (
             claim
             and adjusted <= ALPHA

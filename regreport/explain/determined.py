@@ -50,7 +50,7 @@ class Determined:
 
     def _rare(self, name: str) -> Floats:
         """(offered columns, k): for each rare level, the change in coefficients that moves it alone."""
-        if self.data.columns[name].levels is None or name not in self._alone:
+        if name not in self._alone or self.data.columns[name].levels is None:
             return np.zeros((self.offered.width, 0))
         counts, own = (
             level_counts(self.data, name, weighted=bool(self.data.summary.frequency)),

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from regreport.arrays import Floats
+from regreport.design.matrix import evaluate
 from regreport.design.terms import Part, Term
 from regreport.explain.determined import Determined
 from regreport.explain.estimation import Adjusted
@@ -14,8 +15,9 @@ from regreport.explain.uncertainty import Test
 from regreport.inference.fitting import fit
 
 SPARE = 3  # the tries count this many times, so that they add little to the straight line's 5%
-# The deviation of a column's log-odds past which Wald's test fades as the link grows (Hauck and Donner 1977).
-STEEP = 1.5
+# The range of a column's log-odds past which Wald's test fades as the link grows (Hauck and Donner 1977).
+STEEP = 6.0
+REFIT_WORK = 5e8  # in rows times parameters squared
 SETTLED = 1e-6
 
 
@@ -26,6 +28,7 @@ def is_plain(term: Term) -> bool:
 class Evidence:
     def __init__(self, model: Adjusted) -> None:
         self.model, self.determined = model, Determined(model)
+        self._work = REFIT_WORK
         self._by_column: dict[str, list[int]] = {}
         for index, product in enumerate(model.design.products):
             for name in {factor.column for factor in product if factor.kind != "gap"}:
@@ -72,22 +75,29 @@ class Evidence:
         return Test(p_value, whole.gain)
 
     def _steadied(self, wald: Test, columns: list[int]) -> Test:
-        """Near separation, the likelihood ratio takes the place of Wald's test."""
+        """Near separation, the likelihood ratio says what a column adds, and tests it if Wald's fails."""
         model, fitted = self.model, self.model.fitted
-        if not fitted.family.has_firth or model.errors != "robust" or wald.p_value < SETTLED or not columns:
+        if (
+            not fitted.family.has_firth
+            or model.errors != "robust"
+            or not columns
+            or not self._is_steep(columns)
+        ):
             return wald
-        if not self._is_steep(columns):
+        self._work -= fitted.data.summary.rows_used * len(fitted.root) ** 2
+        if self._work < 0:
             return wald
         others = model.design.with_columns([i for i in range(model.design.width) if i not in columns])
-        gained = max(fit(fitted.data, others).deviance - fitted.deviance, 0.0) / max(fitted.scale, 1.0)
         df = len(model.places(columns))
-        return Test(float(chdtrc(df, gained)), gained - df) if gained - df > 2 * max(wald.gain, 0) else wald
+        gained = max(fit(fitted.data, others).deviance - fitted.deviance, 0.0) / max(fitted.scale, 1.0)
+        faded = gained > 2 * (wald.gain + df) * (1 if model.uncertainty.between is None else 2)
+        return Test(min(wald.p_value, float(chdtrc(df, gained))) if faded else wald.p_value, gained - df)
 
     def _is_steep(self, columns: list[int]) -> bool:
         fitted = self.model.fitted
         rows = spaced(len(fitted.data), 2000)
-        part = fitted.design.with_columns([0, *columns]).matrix(fitted.data.columns, rows, len(rows))[:, 1:]
-        return bool((part @ fitted.coefficients[:, columns].T).std(axis=0).max() > STEEP)
+        part = evaluate([fitted.design.products[i] for i in columns], fitted.data.columns, rows, len(rows))
+        return bool(np.ptp(part @ fitted.coefficients[:, columns].T, axis=0).max() > STEEP)
 
 
 def _is_straight(term: Term) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 from regreport.design.dataset import Dataset
 from regreport.design.matrix import Design
 from regreport.design.terms import Part, Term, merged
+from regreport.explain.arithmetic import IDENTITY
 from regreport.explain.averages import Averages, Scale
 from regreport.explain.estimation import adjust
 from regreport.explain.evidence import Evidence, is_plain
@@ -51,6 +52,11 @@ class Models:
         self._columns: dict[tuple[str, ...], frozenset[str]] = {}
         self.twins = Twins(self.screen, self.structure)
         self.sets = self.twins.sets(examined, self.kept)
+        # A twin that other columns spell out adds nothing but rounding and typing errors, to any model.
+        spelled_out = (
+            self.twins.arithmetic.giving_away(members[0], self.sets, IDENTITY) for members in self.sets
+        )
+        self._redundant = set() if self.as_written else set[str]().union(*spelled_out)
         self.imputed, self._tables = self._completed()
 
     def _shaped(self, plain: Sequence[Term], shapes: Sequence[Term]) -> list[Term]:
@@ -87,11 +93,11 @@ class Models:
         return int(np.prod([width(part) for part in term.parts]))
 
     def _columns_for(self, members: Sequence[str]) -> frozenset[str]:
-        key = tuple(members) if self.selection else ()
+        key = tuple(members)
         if key not in self._columns:
-            self._columns[key] = frozenset(
-                self.selection.columns_for(members) if self.selection else self.screen.names
-            )
+            columns = self.selection.columns_for(members) if self.selection else self.screen.names
+            freed = set() if self.as_written else self.twins.arithmetic.giving_away(members[0], self.sets)
+            self._columns[key] = frozenset(columns) - (freed - set(members) | self._redundant - {members[0]})
         return self._columns[key]
 
     def _completed(self) -> tuple[list[str], list[Dataset]]:
@@ -115,8 +121,10 @@ class Models:
 
     @property
     def selects(self) -> bool:
-        """Whether any model lacks a column."""
-        return any(len(columns) < len(self.screen.names) for columns in self._columns.values())
+        """Whether double selection left any column out of any model."""
+        return bool(self.selection) and any(
+            len(held) < len(self.screen.names) for held in self._columns.values()
+        )
 
     @property
     def imputations(self) -> int:

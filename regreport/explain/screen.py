@@ -15,6 +15,7 @@ from regreport.explain.rows import spaced, target_columns, weights_of
 
 MAX_ROWS = 20_000
 MAX_CELLS = 4_000_000
+LINKED = 0.01  # the p-value at which a column, taken alone, surely goes with the target
 EXHAUSTED = 1e-8  # the share of a column's variance that is left when others account for it
 
 
@@ -44,7 +45,9 @@ class Screen:
         self._edges = np.cumsum([0, *(blocks[name].shape[1] for name in names)])
         self.df = np.maximum(np.diff(self._edges) - 1, 1)
         df = self.df * max(self.target.shape[1] - 1, 1)
-        strength = (self.cases * self.shared(self.target) - df) / np.sqrt(df)
+        statistics = self.cases * self.shared(self.target)
+        strength = (statistics - df) / np.sqrt(df)
+        self.linked = {names[place] for place in np.flatnonzero(chdtrc(df, statistics) * len(names) < LINKED)}
         # Rounded, so that a column and its rescaling tie on any machine.
         self.by_strength = [names[place] for place in np.argsort(-strength.round(6), kind="stable")]
 

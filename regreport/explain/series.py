@@ -86,8 +86,11 @@ class Series:
         if min(mixed.values()) < min(misfits.values()) - CLEAR_GAIN:
             misfits |= mixed
         best = min(misfits, key=lambda e: misfits[e] - CLEAR_GAIN * (e.persistence == UNIT_ROOT))
-        plausible = (errors for errors in misfits if misfits[errors] <= misfits[best] + PLAUSIBLE)
-        return best, max(plausible, key=lambda errors: (errors.persistence, -misfits[errors]))
+        plausible = {errors: value for errors, value in misfits.items() if value <= misfits[best] + PLAUSIBLE}
+        plausible |= {
+            errors: value for errors, value in mixed.items() if value < misfits[best] - PLAUSIBLE / 2
+        }
+        return best, max(plausible, key=lambda errors: (errors.persistence, -plausible[errors]))
 
 
 def still_correlated(residuals: Floats) -> bool:

@@ -191,7 +191,7 @@ def _subgroup_values(subject: Subject, ends: Any, partner: Subject) -> Any:
             return quartiles(known)
         if len(parts) == 1 and parts[0] == Part(partner.name, basis="step", knots=parts[0].knots):
             return _either_side(known, parts[0].knots[0])
-        values = np.unique([*known.quantiles(np.linspace(0.05, 0.95, 9)), *quartiles(known)])
+        values = np.unique([*known.quantiles(np.linspace(0.1, 0.9, 9)), *quartiles(known)])
     effects = np.array([at_partner(subject, partner, value, ends).change(0, 1).mean for value in values])
     return values[np.unique([effects.argmin(), effects.argmax()])]
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from regreport.arrays import Bools, Floats, Ints
+from regreport.design.absorb import Levels
 from regreport.design.bases.season import part_of_date
 from regreport.design.dataset import Column, Dataset
 from regreport.design.encode import encode
@@ -99,6 +100,9 @@ class Structure:
         data, (within_groups, within_periods) = self.data, comparison
         values = data.columns[name].values.astype(float)
         values = standardised(np.where(np.isnan(values), np.nanmean(values), values)[:, None])
+        if data.absorbed:
+            levels = Levels(data.absorbed)
+            values -= levels.spread(levels.effects(values, None))
         if data.groups is not None and within_groups:
             values -= means_by(data.groups, values)[data.groups]
         if data.times is not None and within_periods:

@@ -19,6 +19,7 @@ from regreport.inference.classification import is_rare
 from regreport.report.effects import Difference, Value
 
 MAX_LEVELS = 24
+FEW_VALUES = 6
 COMMON = 0.02  # the share of the rows that a level needs to be singled out
 
 
@@ -87,17 +88,26 @@ class Subject:
     @cached_property
     def together(self) -> Together:
         discrete = {part.column for term in self.terms for part in term.parts if part.shape == "labels"}
-        return Together(self.averages.model.fitted.data, self.members, len(self.averages.rows), discrete)
+        data = self.averages.model.fitted.data
+        return Together(
+            data, [name for name in self.members if name in data.columns], len(self.averages.rows), discrete
+        )
 
     @cached_property
     def ends(self) -> Any:
-        """The values that are compared at first: the quartiles of a number, or a label's commonest levels."""
-        if self.column.levels is None:
-            # A rare event happens in the tails, and the middle half of a column can miss all of it.
-            return quartiles(self.distribution, 0.05 if is_rare(self.data.summary.class_counts) else 0.25)
-        return (
-            np.flatnonzero(self.counts) if np.count_nonzero(self.counts) <= 2 else common_levels(self.counts)
-        )
+        """The values that are compared at first: a label's commonest levels, or a number's quartiles.
+
+        A trend, and a number with only a few values, go from end to end.
+        """
+        if self.column.levels:
+            present = np.flatnonzero(self.counts)
+            return present if len(present) <= 2 else common_levels(self.counts)
+        known = self.distribution
+        if self.name == self.data.summary.time and len(known.distinct) > 1:
+            return known.distinct[[0, -1]]
+        # A rare event happens in the tails, and the middle half of a column can miss all of it.
+        widely = len(known.distinct) <= FEW_VALUES or is_rare(self.data.summary.class_counts)
+        return quartiles(known, 0.05 if widely else 0.25)
 
     @cached_property
     def outcome(self) -> int:

@@ -1,12 +1,12 @@
 """Columns that move together. Changing one while its twins stay fixed would describe no real row."""
 
 from collections.abc import Collection, Sequence
-from functools import cached_property
 
 import numpy as np
 from scipy.special import chdtrc
 
 from regreport.arrays import Floats
+from regreport.explain.arithmetic import Arithmetic, filled
 from regreport.explain.rows import standardised, target_columns
 from regreport.explain.screen import Screen
 from regreport.explain.structure import Structure
@@ -15,35 +15,29 @@ from regreport.explain.structure import Structure
 TWINS = 0.9**2
 KEPT_TWINS = 0.95**2  # the reader asked about this very column, so it is held apart for longer
 INSEPARABLE = 0.97**2
-RELATIVES = (0.8**2, 0.65**2, 0.5**2)  # tested together only if none of them can be named alone
+RELATIVES = (0.85**2, 0.65**2, 0.5**2)  # tested together only if none of them can be named alone
 NESTED = 0.9999
-MADE_UP, REAL_PART = 0.97, 0.15  # of a number's variance: by all its parts, and of the rest by each
-MAX_PARTS, MAX_NUMBERS, MIN_ROWS_FOR_PARTS = 3, 100, 30
 CLEAR = 16.0  # a squared t value
 
 
 class Twins:
     def __init__(self, screen: Screen, structure: Structure) -> None:
         self.screen, self.structure, self.data = screen, structure, structure.data
+        self._sample = self.data.take(screen.rows)
+        self.arithmetic = Arithmetic(self._sample, screen.by_strength)
 
     def sets(self, names: Sequence[str], kept: Sequence[str]) -> list[list[str]]:
         """Each column of `names` in one set, after the column that leads it. A kept column always leads."""
-        found, taken = [], set(kept)
-        for name in dict.fromkeys([*kept, *names]):
-            if name in taken and name not in kept:
-                continue
-            members = [
-                name,
-                *self._close(
-                    name, KEPT_TWINS if name in kept else TWINS, taken - set(kept) if name in kept else taken
-                ),
-            ]
-            if name not in kept:
-                for member in members[1:]:
-                    members += self._close(member, TWINS, taken | set(members))
-                members = self.led(members) if len(members) > 1 else [name, *self._parts(name, taken)]
-            taken.update(members)
-            found.append(members)
+        found = [[name, *self._close(name, KEPT_TWINS, ())] for name in kept]
+        taken = {name for members in found for name in members}
+        for name in (name for name in names if name not in taken):
+            members = [name, *self._close(name, TWINS, taken)]
+            for member in members[1:]:
+                members += self._close(member, TWINS, taken | set(members))
+            found.append(
+                self.led(members) if len(members) > 1 else [name, *self.arithmetic.parts(name, taken, TWINS)]
+            )
+            taken.update(found[-1])
         return found
 
     def relatives(self, name: str, among: Collection[str], least: float) -> list[str]:
@@ -56,41 +50,9 @@ class Twins:
         """Of twin numbers, the one that goes most directly with the target, in their own units, leads."""
         if len(members) == 1 or any(self.data.columns[name].levels for name in members):
             return list(members)
-        values, target = self._filled(members), target_columns(self.data.take(self.screen.rows))
+        values, target = filled(self._sample, members), target_columns(self._sample)
         directness = ((_tamed(target).T @ _tamed(values)) ** 2).sum(axis=0).round(9)
         return [members[place] for place in np.argsort(-directness, kind="stable")]
-
-    @cached_property
-    def _correlations(self) -> tuple[list[str], Floats]:
-        """Of the numbers, in their own units, since it is there that parts add up."""
-        data, rows = self.data, self.screen.rows
-        names = [name for name in self.screen.by_strength if data.columns[name].levels is None][:MAX_NUMBERS]
-        if data.times is not None or len(names) < 3 or len(rows) < MIN_ROWS_FOR_PARTS:
-            return [], np.empty((0, 0))
-        values = standardised(self._filled(names))
-        return names, values.T @ values
-
-    def _filled(self, names: Sequence[str]) -> Floats:
-        values = np.column_stack([self.data.columns[name].values[self.screen.rows] for name in names])
-        return np.where(np.isnan(values), np.nanmean(values, axis=0), values)
-
-    def _parts(self, name: str, taken: Collection[str]) -> list[str]:
-        """The two or three numbers that all but make up this one, as floors make up a house's area."""
-        names, correlations = self._correlations
-        if name not in names:
-            return []
-        own, left, found = names.index(name), correlations, []
-        free = np.array([other != name and other not in taken for other in names])
-        for _ in range(MAX_PARTS):
-            gains = free * left[own] ** 2 / np.diag(left).clip(min=1e-9)
-            best = int(gains.argmax())
-            if gains[best] < REAL_PART * left[own, own]:
-                break
-            found.append(names[best])
-            left = left - np.outer(left[best], left[best]) / max(left[best, best], 1e-9)
-            if left[own, own] < 1 - MADE_UP:
-                return found if len(found) > 1 else []
-        return []
 
     def _close(self, name: str, least: float, taken: Collection[str]) -> list[str]:
         screen, own = self.screen, self.screen.df[self.screen.place[name]]
@@ -103,17 +65,15 @@ class Twins:
         found = []
         for other in screen.in_order({*close} - {name, *taken}) if len(close) > 1 else ():
             place = screen.place[other]
-            by_chance = chdtrc(1, -(screen.cases - 2) * np.log1p(-min(shares[place], 1 - 1e-12))) * len(
-                shares
-            )
-            if nested[place] or (by_chance < 0.01 and not self._pull_apart(name, other)):
+            by_chance = chdtrc(1, -(screen.cases - 2) * np.log1p(-min(shares[place], 1 - 1e-12)))
+            if nested[place] or (by_chance * len(shares) < 0.01 and not self._pull_apart(name, other)):
                 found += [other] if self._compared_alike(name, other) else []
         return found
 
     def _compared_alike(self, first: str, second: str) -> bool:
         """Two series that merely rise together are not twins."""
         structure, both = self.structure, (first, second)
-        if self.data.groups is None and self.data.times is None:
+        if self.data.groups is None and self.data.times is None and not self.data.absorbed:
             return True
         if structure.time in both:
             return False
@@ -136,7 +96,13 @@ class Twins:
         clear = apart * self.screen.cases > CLEAR * (1 - common - apart)
         # One of two twins alone puts (1 - r) / (1 + r) as much in their difference as in their sum.
         opposed = apart * (1 + abs(alike)) > 4 * common * (1 - abs(alike))
-        return self._is_kept_pair(first) or clear and (apart > common or opposed and alike**2 < INSEPARABLE)
+        hidden = clear and (apart > common or (opposed and alike**2 < INSEPARABLE))
+        return self._is_kept_pair(first) or (hidden and not self._differ_by_a_column(first, second))
+
+    def _differ_by_a_column(self, first: str, second: str) -> bool:
+        """If so, that column tells what their difference does."""
+        others = (name for name in self.arithmetic.names if name not in (first, second))
+        return any(self.arithmetic.giving_away(name, [[first, second]]) for name in others)
 
     def _is_kept_pair(self, name: str) -> bool:
         """A treatment is compared with its confounders held fixed, however close they are."""

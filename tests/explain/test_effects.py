@@ -187,3 +187,23 @@ def test_a_far_row_that_agrees_with_the_others_stays():
     table = normal_table(17, 100, 1, [1])
     table.loc[0] = [15.0, 15.0]
     assert explained(table).explanation.set_aside is None
+
+
+def test_a_column_that_two_twins_spell_out_keeps_its_effect():
+    rng = np.random.default_rng(18)
+    school, age = rng.integers(8, 19, 500), rng.integers(25, 65, 500)
+    table = pd.DataFrame(
+        {"school": school, "age": age, "experience": age - school - 6 + (np.arange(500) == 0)}
+    )
+    claims = explained(table.assign(wage=school + 0.1 * age + 3 * rng.normal(size=500)))
+    assert claims.named[0] == "school" and claims.of("school").per_unit == pytest.approx(1, abs=0.2)
+    assert claims.of("age") is claims.of("experience")
+
+
+def test_a_focus_label_is_compared_with_its_reference():
+    arm = np.repeat(["control", "high", "low"], [40, 60, 50])
+    table = pd.DataFrame({"arm": arm, "y": 2 * (arm == "high") + np.random.default_rng(19).normal(size=150)})
+    assert [explained(table, **asked).of("arm").start for asked in ({}, {"focus": "arm"})] == [
+        "high",
+        "control",
+    ]
