@@ -7,12 +7,15 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
+from msgspec.structs import replace
 
 import regreport
 from regreport.render import html, plots
 from regreport.report.consistency import first_disagreement
+from regreport.report.privacy import withhold_afterwards
 from regreport.settings import Presentation
 from tests.commands import EXAMPLES, example
+from tests.plotted import synthetic
 
 
 def parts(value):
@@ -109,7 +112,18 @@ def test_bins_follow_the_rows_that_they_stand_for():
     assert bins.y[0] > bins.y[len(bins.y) // 2] + 10_000 < bins.y[-1]
 
 
-def test_no_points_hardly_changes_predictions():
-    table, report = confidential("series")
-    usual = regreport.build(table, target="pay", folds=3).predict(table).prediction
-    assert np.abs(report.predict(table).prediction - usual).mean() < 0.05 * table.pay.std()
+def afterwards(report):
+    return withhold_afterwards(replace(report, settings=replace(report.settings, no_points=True)))
+
+
+def test_withholding_afterwards_changes_no_prediction():
+    table = confidential("number")[0][["age", "pay"]]
+    usual = regreport.build(table, formula="pay ~ age + I(age**2)", folds=3)
+    private = afterwards(usual)
+    assert not scatters(private)
+    assert private.predict(table).prediction.tolist() == usual.predict(table).prediction.tolist()
+
+
+def test_it_is_refused_where_the_model_itself_holds_rows_values():
+    with pytest.raises(regreport.RegreportError, match="single rows' values.*regreport build"):
+        afterwards(synthetic("step"))

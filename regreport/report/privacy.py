@@ -3,6 +3,7 @@
 Points that are exact, or in the rows' order, would let the table be rebuilt by laying plots side by side.
 """
 
+import re
 from collections.abc import Callable
 from math import exp, log
 from typing import Any, TypeVar
@@ -10,14 +11,16 @@ from typing import Any, TypeVar
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
+from regreport.errors import RegreportError
 from regreport.report.classification import Map
-from regreport.report.confidential import BINNED_PLOTS, without_rows
+from regreport.report.confidential import BINNED_PLOTS, FEWEST_ROWS, without_rows
 from regreport.report.plots import Number, Panel, bulk
 from regreport.report.results import Results
 from regreport.report.rounding import round_step, snap
 
 # An axis has at most this many places for a point: a step is about as wide as a dot, or less.
 PLACES_IN_A_GRID, PLACES, PLACES_IN_A_SERIES = 100, 250, 2500
+PLACED = ("spline", "ramp", "hinge", "step", "label")  # bases whose knots are taken from the rows
 R = TypeVar("R", bound=Results)
 
 
@@ -26,6 +29,22 @@ def protect(report: R) -> R:
     if report.settings.no_points:
         report = _rebuilt(report, "", lambda record, field: without_rows(record, field, report))
     return report
+
+
+def withhold_afterwards(report: R) -> R:
+    """`protect` for a report that was built without --no-points, if its model holds no row's value."""
+    equations = [model.equation for model in (report.model, report.explained)]
+    factors = [factor for equation in equations for product in equation.columns for factor in product]
+    terms = report.explanation.terms + [term for model in report.candidates.values() for term in model.terms]
+    placed = any(f.kind in PLACED for f in factors) or any(re.search(r"\b(step|hinge)\(", t) for t in terms)
+    counts = [count for column in report.profile.columns if column.kind == "label" for count in column.counts]
+    if placed or any(0 < count < FEWEST_ROWS for count in counts):
+        cause = "curves or steps placed at single rows' values" if placed else "levels of only a few rows"
+        raise RegreportError(
+            f"This report's models have {cause}, which only a refit can hide. "
+            "Give --no-points to `regreport build`."
+        )
+    return protect(report)
 
 
 def _rebuilt(value: Any, field: str, change: Callable[[Struct, str], Struct]) -> Any:
