@@ -79,7 +79,7 @@ class LikelihoodScorer:
         wanted = allowed if rule is None else allowed & ((samples == 0) & self._thorough)[:, None]
         while True:
             if rule is not None:
-                score = np.where(allowed, rule.score(moves), np.inf)
+                score = rule.score(moves, allowed)
                 wanted = wanted | _shortlist(score, moves.adding) & self._rivals(moves, score, rule)
             at, terms = np.nonzero(wanted & ~fitted)
             if not at.size:
@@ -98,14 +98,14 @@ class LikelihoodScorer:
 
     def _rivals(self, moves: Moves, score: Floats, rule: Rule) -> Bools:
         """Where fits are very costly: the moves that a plausible error in the estimate would make best."""
-        if fit_cost(self.loss) < VERY_COSTLY_FIT:
+        if fit_cost(self.loss) < VERY_COSTLY_FIT or isinstance(self._ranks.loss, RowQuadratic):
             return np.ones_like(moves.adding)
         hopeful = np.maximum(moves.after - RIVAL * np.abs(moves.after - moves.before), 1e-300)
         best = np.where(
             moves.adding,
             *(score.min(1, where=kind, initial=0.0, keepdims=True) for kind in (moves.adding, ~moves.adding)),
         )
-        return rule.score(moves._replace(after=hopeful)) <= best + 1e-9
+        return rule.score(moves._replace(after=hopeful), score < np.inf) <= best + 1e-9
 
     def _estimates(self, samples: Ints, adding: bool) -> Floats:
         """(samples, terms) deviances. Unless some move is `adding`, only those of dropping are needed."""
@@ -137,7 +137,9 @@ class LikelihoodScorer:
 def _shortlist(score: Floats, adding: Bools) -> Bools:
     chosen = np.zeros_like(adding)
     for kind in (adding, ~adding):
-        own = np.where(kind, score, np.inf)
-        limit = np.sort(own, axis=1)[:, :SHORTLIST].max(axis=1, keepdims=True)
-        chosen |= (own <= limit) & (own < HOPELESS)
+        own, each = np.where(kind, score, np.inf), np.arange(len(score))
+        for _ in range(SHORTLIST):
+            best = own.argmin(axis=1)
+            chosen[each, best] |= own[each, best] < HOPELESS
+            own[each, best] = np.inf
     return chosen

@@ -11,6 +11,7 @@ from regreport.arrays import Bools, Floats
 
 UNDERFLOW = 1e-280
 CERTAIN = 1e300
+MANY_TERMS, LEADERS = 200, 4
 Misfit = Callable[[Floats, Floats], Floats]  # from deviance and rows to minus twice the log-likelihood
 
 
@@ -47,12 +48,12 @@ class ByCriterion:
     surcharge: float = 0.0  # on each parameter
     drops_first = False
 
-    def score(self, moves: Moves) -> Floats:
+    def score(self, moves: Moves, allowed: Bools) -> Floats:
         before, after = (self.misfit(deviance, moves.rows) for deviance in (moves.before, moves.after))
         cost = (penalty(self.criterion, moves.rows) + self.surcharge) * np.where(
             moves.adding, moves.df, -moves.df
         )
-        return _settle_empty_moves(after - before + cost, moves)
+        return _settle_empty_moves(after - before + cost, moves, allowed)
 
 
 @dataclass(frozen=True)
@@ -61,21 +62,37 @@ class ByPValue:
     stay: float
     drops_first = True
 
-    def score(self, moves: Moves) -> Floats:
-        log_p = moves.log_p()
+    def score(self, moves: Moves, allowed: Bools) -> Floats:
+        if allowed.shape[1] <= MANY_TERMS:
+            log_p = moves.log_p()
+        else:
+            allowed, log_p = allowed & _leading(moves, allowed), np.zeros(allowed.shape)
+            some = (np.broadcast_to(part, allowed.shape)[allowed] for part in moves[:-1])
+            log_p[allowed] = Moves._make([*some, moves.estimates_dispersion]).log_p()
         score = np.where(moves.adding, log_p - np.log(self.enter), np.log(self.stay) - log_p)
-        return _settle_empty_moves(score, moves)
+        return _settle_empty_moves(score, moves, allowed)
 
 
 Rule = ByCriterion | ByPValue
 
 
-def _settle_empty_moves(score: Floats, moves: Moves) -> Floats:
+def _leading(moves: Moves, allowed: Bools) -> Bools:
+    """Tail probabilities are slow, and among additions of one df only the largest gains can win."""
+    leading = ~moves.adding
+    for df in np.unique(moves.df):
+        after = np.where(allowed & moves.adding & (moves.df == df), moves.after, np.inf)
+        leading = leading | (after < np.inf) & (
+            after <= np.partition(after, LEADERS, axis=1)[:, LEADERS, None]
+        )
+    return leading
+
+
+def _settle_empty_moves(score: Floats, moves: Moves, allowed: Bools) -> Floats:
     """As in R's step(), a term that adds no rank never enters, and the last such term leaves first."""
-    if moves.df.all():
-        return score
-    last_first = -CERTAIN * (1 + np.arange(score.shape[1]) / score.shape[1])
-    return np.where(moves.df > 0, score, np.where(moves.adding, np.inf, last_first))
+    if not moves.df.all():
+        last_first = -CERTAIN * (1 + np.arange(score.shape[1]) / score.shape[1])
+        score = np.where(moves.df > 0, score, np.where(moves.adding, np.inf, last_first))
+    return np.where(allowed, score, np.inf)
 
 
 def log_beta(x: Floats, a: Floats, b: Floats) -> Floats:

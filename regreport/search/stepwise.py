@@ -30,7 +30,7 @@ def stepwise(scorer: Scorer, direction: str, rule: Rule) -> tuple[Bools, list[Ta
         allowed |= space.droppable(inside) & (direction != "forward")
         moves = scorer.moves(samples, allowed, rule)
         room = moves.rank + moves.df < moves.rows  # leave one degree of freedom for the error
-        score = np.where(allowed & (inside | room), rule.score(moves), np.inf)
+        score = rule.score(moves, allowed & (inside | room))
         if direction == "bidirectional":
             must_drop = np.logical_and((inside & (score < 0)).any(axis=1), rule.drops_first)
             for index in np.flatnonzero(~must_drop).tolist():

@@ -96,17 +96,19 @@ class Likelihood:
     def _profiles(self) -> bool:
         return self.fixed_extra is None and self._first_extra.size > 0
 
+    def work(self, width: int) -> tuple[float, float]:
+        """Of one fit's slope and of its Newton step, on so many columns, in units of about a nanosecond."""
+        rows, size = self.weights.shape[1], width * self.outputs
+        slope = rows * self.outputs * (12 + 0.15 * width + 150 * self._profiles)
+        return slope, slope + rows * size * (1 + (size + width) / 70) + size**3 / 50
+
     @property
     def slope_work(self) -> float:
-        """Of one fit's deviance and score. Work is counted in units of about a nanosecond."""
-        rows, width = self.products.matrix.shape
-        return rows * self.outputs * (12 + 0.15 * width + 150 * self._profiles)
+        return self.work(self.products.matrix.shape[1])[0]
 
     @property
     def newton_work(self) -> float:
-        rows, width = self.products.matrix.shape
-        size = width * self.outputs
-        return self.slope_work + rows * size * (1 + (size + width) / 70) + self.parameters**3 / 50
+        return self.work(self.products.matrix.shape[1])[1]
 
     @property
     def costly_curvature(self) -> bool:

@@ -1,5 +1,6 @@
 """Fits of a likelihood on some of its columns, each by the cheapest method that serves its purpose."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
@@ -24,6 +25,7 @@ ROUGH = (
 NEAR_ENOUGH = 0.02  # where a costly fit only predicts, or only leads to a finer one
 AMPLE_ROWS = 20  # for each parameter
 COSTLY_STEP = 5e5  # see Likelihood.newton_work
+SHARED_STEP = 5e4  # about the fixed cost of one
 # Where Firth's method does not apply, a prior deviation of 3 on each slope keeps a separated fit finite.
 STEADYING = 1 / 9
 EXCLUDING = 1e14  # a penalty that holds a coefficient at zero
@@ -40,14 +42,29 @@ def fit_each(method: Method, loss: "Likelihood", which: Ints, masks: Bools, star
     if loss.newton_work < COSTLY_STEP or loss.basis is not None:
         return method(loss, which, masks, start, None)
     found = Solution(np.zeros(masks.shape), np.empty(len(which)), np.zeros(len(which), dtype=bool))
-    for mask in {mask.tobytes(): mask for mask in masks}.values():
-        at, kept = np.flatnonzero((masks == mask).all(axis=1)), np.flatnonzero(mask)
+    for at, mask in _batches(loss, masks):
+        kept = np.flatnonzero(mask)
         own = loss.narrowed(mask[: len(mask) // loss.outputs])
         guess = None if loss.guide is None else loss.guide.quadratic.matrix[np.ix_(which[at], kept, kept)]
         begin = None if start is None else start[np.ix_(at, kept)]
         solution = method(own, which[at], masks[np.ix_(at, kept)], begin, guess)
         found.beta[np.ix_(at, kept)], found.deviance[at], found.separated[at] = solution
     return found
+
+
+def _batches(loss: "Likelihood", masks: Bools) -> list[tuple[Ints, Bools]]:
+    """Problems, and the parameters that they use: those of one model, or of several small ones."""
+    by_model = defaultdict(list)
+    for problem, mask in enumerate(masks):
+        by_model[mask.tobytes()].append(problem)
+    batches: list[tuple[Ints, Bools]] = []
+    for problems in by_model.values():
+        at, mask = np.array(problems), masks[problems[0]]
+        if batches and loss.work((batches[-1][1] | mask).sum() // loss.outputs)[1] < SHARED_STEP:
+            earlier, used = batches.pop()
+            at, mask = np.append(earlier, at), used | mask
+        batches.append((at, mask))
+    return batches
 
 
 def guided(method: Method, loss: "Likelihood", which: Ints, masks: Bools, start: Floats | None) -> Solution:

@@ -152,7 +152,7 @@ def _repeated_search(base: Samples, name: str) -> str:
 def _count(base: Samples) -> int:
     size = base.width * base.table.outputs
     if base.table.wide:
-        cost = 20 * size * len(base.table.data)
+        cost = (20 if base.table.family.least_squares else 200) * size * len(base.table.data)
     elif base.approximate or not isinstance(loss := base.exact, Likelihood):
         cost = 150 * size**2
     else:
