@@ -11,11 +11,11 @@ from regreport.models.cross_validation import CrossValidation
 from regreport.report.comparison import Tuning
 from regreport.sampling.samples import Samples
 from regreport.solvers.coordinates import Coordinates
-from regreport.solvers.first_order import penalised_fit
+from regreport.solvers.first_order import Effort, penalised_fit
 from regreport.solvers.likelihood import Likelihood
 from regreport.solvers.penalties import Lasso, Ridge
 
-ALONG_A_PATH, AT_THE_END = 3e-5, 1e-7  # shares of its deviance within which a costly fit stops
+ALONG_A_PATH, AT_THE_END = Effort(1e-4, 1.5e8), Effort(1e-7, 3e8)
 LAST_STEP = 1.0  # in a long table, a Newton step that promises less than this leaves next to nothing
 PATIENCE = 4
 COSTLY_PATH = 5e5  # samples * parameters ** 2, past which a path stops once its error has turned

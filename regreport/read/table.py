@@ -16,7 +16,7 @@ from regreport.report.data import Decision
 if TYPE_CHECKING:
     from regreport.read.cells.conventions import Conventions
 
-MAX_COLUMNS = 5000
+MAX_COLUMNS = 12_000
 MAX_CELL = 100_000  # characters
 HEAD_ROWS = 300  # the layout and the file's conventions are settled from this many rows
 LISTED_ROWS = 10

@@ -17,6 +17,7 @@ HOPELESS = 5.0  # a move whose estimated score is above this is not worth a fit
 THOROUGH_WORK = 2e10
 COSTLY_FIT = 1e6  # see fit_cost
 VERY_COSTLY_FIT = 2e7
+PERFECT = "perfect"  # the key, in a loss's memory, of each sample's models with no deviance
 RIVAL = 0.3  # the share of a move's change in deviance by which its estimate may be wrong, in a long table
 
 
@@ -31,13 +32,26 @@ def fit_subsets(
     """Deviances, and coefficients to start neighbouring fits from. Each subset is fitted only once."""
     keys = [(sample, row.tobytes()) for sample, row in zip(which.tolist(), inside, strict=True)]
     new = list({key: index for index, key in enumerate(keys) if key not in loss.memory}.values())
-    if new:
+    for index in new if PERFECT in loss.memory else []:
+        if (part := _perfect_part(loss, keys[index][0], inside[index])) is not None:
+            loss.memory[keys[index]] = loss.memory[keys[index][0], part.tobytes()]
+    if new := [index for index in new if keys[index] not in loss.memory]:
         masks = space.parameters(inside[new], loss.outputs)
         solution = loss.least_deviance(which[new], masks, None if start is None else start[new])
         for index, deviance, beta in zip(new, solution.deviance.tolist(), solution.beta, strict=True):
             loss.memory[keys[index]] = deviance, beta
+            if deviance == 0 and isinstance(loss, Likelihood) and fit_cost(loss) > COSTLY_FIT:
+                loss.memory.setdefault(PERFECT, {}).setdefault(keys[index][0], []).append(
+                    inside[index].copy()
+                )
     known = [loss.memory[key] for key in keys]
     return np.array([deviance for deviance, _ in known]), np.array([beta for _, beta in known])
+
+
+def _perfect_part(loss: Loss, sample: int, inside: Bools) -> Bools | None:
+    """The smallest model within this one that is known to separate the classes. More terms then do so too."""
+    within = [model for model in loss.memory.get(PERFECT, {}).get(sample, []) if not (model & ~inside).any()]
+    return min(within, key=np.count_nonzero, default=None)
 
 
 class LikelihoodScorer:
@@ -111,6 +125,10 @@ class LikelihoodScorer:
         """(samples, terms) deviances. Unless some move is `adding`, only those of dropping are needed."""
         memory, adding = self.loss.memory, adding or fit_cost(self.loss) < COSTLY_FIT or not self.inside.any()
         keys = [("moves", adding, sample, self.inside[sample].tobytes()) for sample in samples.tolist()]
+        for sample, key in zip(samples.tolist(), keys, strict=True) if PERFECT in memory else []:
+            part = _perfect_part(self.loss, sample, self.inside[sample])
+            if key not in memory and part is not None and (self.inside[sample] & ~part).any():
+                memory[key] = np.zeros(self.space.terms)  # exact, but for the few terms of that part
         new = np.array([index for index, key in enumerate(keys) if key not in memory], dtype=np.int64)
         if new.size:
             which = samples[new]

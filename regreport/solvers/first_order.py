@@ -1,7 +1,7 @@
 """Fits that go by the slope, and compute a costly curvature seldom or never."""
 
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,14 @@ if TYPE_CHECKING:
 ROUNDS = 12
 STEPS_BETWEEN_CURVATURES = (5, 40)
 DAMPING = 1e-9  # of a diagonal entry, or of the intercept's
-MAX_STEPS = 300
+STEPS = (8, 300)
+
+
+class Effort(NamedTuple):
+    """A costly fit stops within this share of its deviance, or after this much work on all its problems."""
+
+    precision: float
+    work: float  # see Likelihood.work
 
 
 def approach(
@@ -52,20 +59,19 @@ def approach(
 
 
 def penalised_fit(
-    loss: "Loss", which: Ints, penalty: Ridge | Lasso, start: Floats | None, precision: float
+    loss: "Loss", which: Ints, penalty: Ridge | Lasso, start: Floats | None, effort: Effort
 ) -> Floats:
-    """For standardised columns. A costly fit stops within `precision` of its deviance."""
+    """For standardised columns."""
     if not loss.goes_by_slope(penalty):
         return loss.minimise(which, penalty, start).beta
     start = np.zeros_like(penalty.strength) if start is None else start
     lasso = penalty.strength if isinstance(penalty, Lasso) else None
     ridge = penalty.strength if lasso is None else np.zeros((len(which), 1))
     curvature = loss.typical_curvature[which, None] + ridge
-    tolerance = precision * (loss.deviance(which, start) + 0.01 * loss.typical_curvature[which])
+    tolerance = effort.precision * (loss.deviance(which, start) + 0.1 * loss.typical_curvature[which])
+    steps = int(np.clip(effort.work / (loss.slope_work * len(which)), *STEPS))
     objective = partial(_with_ridge, loss, which, ridge)
-    return descend(
-        objective, start, lambda own, score: score / curvature[own], tolerance, MAX_STEPS, lasso
-    ).beta
+    return descend(objective, start, lambda own, score: score / curvature[own], tolerance, steps, lasso).beta
 
 
 def _with_ridge(

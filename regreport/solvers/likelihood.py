@@ -21,7 +21,7 @@ from regreport.solvers.quadratic import Quadratic, Solution
 from regreport.solvers.row_quadratic import RowQuadratic
 from regreport.solvers.submodels import STEADYING as STEADYING
 
-CHUNK_CELLS = 100_000
+CHUNK_CELLS, MAX_CHUNK_CELLS = 100_000, 500_000
 # A row that is surely wrong has a slope and no curvature, so an expansion would promise any gain from it.
 # At least this share of its squared error bounds that gain, and leaves a sound model's information alone.
 STIFFNESS = 0.01
@@ -235,7 +235,12 @@ class Likelihood:
         return submodels.fit_each(partial(submodels.steadied, tolerance=tolerance), self, which, masks, None)
 
     def _chunks(self, count: int) -> list[slice]:
-        step = max(1, CHUNK_CELLS // self.observed.values.size)
+        """A chunk stays in cache, unless reading a large matrix again for each would cost more."""
+        step = max(
+            1,
+            min(max(CHUNK_CELLS, self.products.matrix.size // 3), MAX_CHUNK_CELLS)
+            // self.observed.values.size,
+        )
         return [slice(start, start + step) for start in range(0, count, step)]
 
     def _linear(self, which: Ints, beta: Floats) -> Floats:

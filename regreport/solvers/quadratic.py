@@ -64,6 +64,10 @@ class Quadratic:
         """(samples,): in a standardised column's coefficient."""
         return self.matrix[:, 0, 0]
 
+    @property
+    def slope_work(self) -> float:
+        return 0.3 * self.parameters**2
+
     def goes_by_slope(self, penalty: Penalty) -> bool:
         return isinstance(penalty, Lasso) and self.parameters > MAX_ACTIVE_SET
 

@@ -28,7 +28,7 @@ CLEAN = text(grid(sales()))
         (CLEAN.replace("West", "West, far", 1), "has 5 cells, but the header has 4"),
         (CLEAN.replace("West", "W" * 100_001, 1), "longer than 100,000"),
         (CLEAN.replace("West", "W" * 1_000_000, 1), "longer than 100,000"),
-        (text([[f"c{n}" for n in range(5001)], *[[1] * 5001] * 6]), "limit is 5,000"),
+        (text([[f"c{n}" for n in range(12_001)], *[[1] * 12_001] * 6]), "limit is 12,000"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 40 else "",
 )
