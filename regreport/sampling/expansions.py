@@ -12,10 +12,11 @@ from regreport.design.dataset import Dataset
 from regreport.parallel import cached_property
 from regreport.sampling.working import Working
 from regreport.solvers.algebra import WeightedProducts
+from regreport.solvers.first_order import Effort, penalised_fit
 from regreport.solvers.likelihood import Likelihood
 from regreport.solvers.penalties import Ridge
 from regreport.solvers.quadratic import Quadratic
-from regreport.solvers.submodels import NEAR_ENOUGH, ridge_fit
+from regreport.solvers.submodels import AMPLE_ROWS, NEAR_ENOUGH, ridge_fit
 
 if TYPE_CHECKING:
     from regreport.sampling.resampler import Resampler
@@ -29,7 +30,11 @@ def centres(table: "Resampler", weights: Floats) -> Floats:
     which, width = np.arange(len(weights)), table.plain_width
     # An overfitted centre would give most rows no weight. This penalty fades as the table grows.
     penalty = Ridge(CENTRE_PENALTY * width * np.tile(np.arange(width) > 0, (len(which), table.outputs)))
-    beta = ridge_fit(table.likelihood(weights, curved=False), which, penalty, None, NEAR_ENOUGH).beta
+    loss = table.likelihood(weights, curved=False)
+    if len(table.data) < AMPLE_ROWS * loss.parameters:
+        beta = penalised_fit(loss, which, penalty, None, Effort(1e-4, 4e8))
+    else:
+        beta = ridge_fit(loss, which, penalty, None, NEAR_ENOUGH).beta
     return np.pad(
         beta.reshape(len(which), table.outputs, -1), ((0, 0), (0, 0), (0, table.design.width - width))
     )

@@ -1,13 +1,13 @@
 """What adding or dropping each term does to a deviance that is not quadratic."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from regreport.arrays import Bools, Floats, Ints
+from regreport.search.local_expansion import LocalExpansion
 from regreport.search.quadratic_scorer import QuadraticScorer
 from regreport.search.rules import Moves, Rule
 from regreport.search.space import Space
+from regreport.solvers.guide import Guide
 from regreport.solvers.likelihood import Likelihood, Loss
 from regreport.solvers.quadratic import Quadratic
 from regreport.solvers.row_quadratic import RowQuadratic
@@ -16,7 +16,7 @@ SHORTLIST = 2
 HOPELESS = 5.0  # a move whose estimated score is above this is not worth a fit
 THOROUGH_WORK = 2e10
 COSTLY_FIT = 1e6  # see fit_cost
-VERY_COSTLY_FIT = 2e7
+VERY_COSTLY_FIT = 1e7
 PERFECT = "perfect"  # the key, in a loss's memory, of each sample's models with no deviance
 RIVAL = 0.3  # the share of a move's change in deviance by which its estimate may be wrong, in a long table
 
@@ -27,7 +27,12 @@ def fit_cost(loss: Likelihood) -> float:
 
 
 def fit_subsets(
-    loss: Loss, space: Space, which: Ints, inside: Bools, start: Floats | None = None
+    loss: Loss,
+    space: Space,
+    which: Ints,
+    inside: Bools,
+    start: Floats | None = None,
+    guide: Guide | None = None,
 ) -> tuple[Floats, Floats]:
     """Deviances, and coefficients to start neighbouring fits from. Each subset is fitted only once."""
     keys = [(sample, row.tobytes()) for sample, row in zip(which.tolist(), inside, strict=True)]
@@ -37,7 +42,8 @@ def fit_subsets(
             loss.memory[keys[index]] = loss.memory[keys[index][0], part.tobytes()]
     if new := [index for index in new if keys[index] not in loss.memory]:
         masks = space.parameters(inside[new], loss.outputs)
-        solution = loss.least_deviance(which[new], masks, None if start is None else start[new])
+        guided = loss.guided_by(guide) if guide and isinstance(loss, Likelihood) else loss
+        solution = guided.least_deviance(which[new], masks, None if start is None else start[new])
         for index, deviance, beta in zip(new, solution.deviance.tolist(), solution.beta, strict=True):
             loss.memory[keys[index]] = deviance, beta
             if deviance == 0 and isinstance(loss, Likelihood) and fit_cost(loss) > COSTLY_FIT:
@@ -74,6 +80,10 @@ class LikelihoodScorer:
         self.deviance, self._beta = fit_subsets(loss, space, np.arange(len(self.inside)), self.inside)
         work = loss.weights.shape[1] * loss.parameters**2 * space.terms**2
         self._thorough = whole_table_first and work <= THOROUGH_WORK
+        self._very_costly = (
+            len(self.inside) == 1 and isinstance(gram, Quadratic) and fit_cost(loss) > VERY_COSTLY_FIT
+        )
+        self._local: LocalExpansion | None = None
 
     @property
     def rank(self) -> Floats:
@@ -108,11 +118,13 @@ class LikelihoodScorer:
     def _fit_toggled(self, samples: Ints, terms: Ints) -> tuple[Floats, Floats]:
         inside = self.inside[samples]
         inside[np.arange(len(samples)), terms] ^= True
-        return fit_subsets(self.loss, self.space, samples, inside, self._beta[samples])
+        local, adding = self._local, bool((inside & ~self.inside[samples]).any())
+        guide = local.guide if local and local.serves(self.deviance[0], adding) else None
+        return fit_subsets(self.loss, self.space, samples, inside, self._beta[samples], guide)
 
     def _rivals(self, moves: Moves, score: Floats, rule: Rule) -> Bools:
         """Where fits are very costly: the moves that a plausible error in the estimate would make best."""
-        if fit_cost(self.loss) < VERY_COSTLY_FIT or isinstance(self._ranks.loss, RowQuadratic):
+        if not self._very_costly:
             return np.ones_like(moves.adding)
         hopeful = np.maximum(moves.after - RIVAL * np.abs(moves.after - moves.before), 1e-300)
         best = np.where(
@@ -123,7 +135,7 @@ class LikelihoodScorer:
 
     def _estimates(self, samples: Ints, adding: bool) -> Floats:
         """(samples, terms) deviances. Unless some move is `adding`, only those of dropping are needed."""
-        memory, adding = self.loss.memory, adding or fit_cost(self.loss) < COSTLY_FIT or not self.inside.any()
+        memory, adding = self.loss.memory, adding or not self._very_costly or not self.inside.any()
         keys = [("moves", adding, sample, self.inside[sample].tobytes()) for sample in samples.tolist()]
         for sample, key in zip(samples.tolist(), keys, strict=True) if PERFECT in memory else []:
             part = _perfect_part(self.loss, sample, self.inside[sample])
@@ -145,10 +157,10 @@ class LikelihoodScorer:
             return QuadraticScorer(loss.guide.quadratic.samples(which), space, inside)
         if isinstance(self._ranks.loss, RowQuadratic):
             return QuadraticScorer(loss.near_by_rows(which, beta), space, inside)
-        if not adding:
-            columns = space.columns(inside.any(axis=0))
-            loss, space = loss.narrowed(columns), replace(space, owner=space.owner[columns])
-            beta = beta[:, np.tile(columns, loss.outputs)]
+        if self._very_costly:
+            if self._local is None or not self._local.serves(self.deviance[0], adding):
+                self._local = LocalExpansion.of(loss, space, inside[0], beta[0], self.deviance[0], adding)
+            return self._local.at(inside[0])
         return QuadraticScorer(loss.near(which, beta), space, inside)
 
 

@@ -14,7 +14,7 @@ from regreport.solvers.quasi_newton import descend
 if TYPE_CHECKING:
     from regreport.solvers.likelihood import Likelihood, Loss
 
-ROUNDS = 12
+ROUNDS = 8
 STEPS_BETWEEN_CURVATURES = (5, 40)
 DAMPING = 1e-9  # of a diagonal entry, or of the intercept's
 STEPS = (8, 300)
@@ -44,7 +44,7 @@ def approach(
     floor = ALL_RIGHT if loss.family.classes and not strength.any() else -np.inf
     steps = int(np.clip(1.5 * loss.newton_work / loss.slope_work, *STEPS_BETWEEN_CURVATURES))
     for _ in range(ROUNDS):
-        curvature = loss.derivatives(which[todo], beta[todo], stiffen=True)[2] if guess is None else guess
+        curvature = loss.derivatives(which[todo], beta[todo])[2] if guess is None else guess
         own = diagonal(curvature)
         own += strength[todo] + DAMPING * np.maximum(own, np.maximum(own[:, :1], 1e-3))
         objective = partial(_with_ridge, loss, which[todo], strength[todo])

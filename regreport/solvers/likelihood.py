@@ -127,6 +127,12 @@ class Likelihood:
         products = self.products if columns.all() else WeightedProducts(self.products.matrix.T[columns].T)
         return replace(self, products=products, guide=None, wider=self)
 
+    def guided_by(self, guide: Guide) -> "Likelihood":
+        """A guide that may answer for the rows is never given up."""
+        return (
+            self if self.guide and self.guide.lowest is not None else replace(self, guide=guide, wider=self)
+        )
+
     def transformed(self, basis: Coordinates) -> "Likelihood":
         """The same loss in the coefficients of other columns."""
         return replace(self, basis=basis, guide=None)

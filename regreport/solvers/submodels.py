@@ -10,7 +10,7 @@ import numpy as np
 from regreport.arrays import Bools, Floats, Ints
 from regreport.solvers.first_order import approach
 from regreport.solvers.firth import firth
-from regreport.solvers.newton import newton
+from regreport.solvers.newton import SATURATED, newton
 from regreport.solvers.penalties import Ridge, Subset
 from regreport.solvers.quadratic import Solution
 
@@ -19,9 +19,7 @@ if TYPE_CHECKING:
 
 TOLERANCE = 1e-6  # of the predicted fall in deviance
 RELATIVE = 1e-8  # the same for a search, as a share of the deviance. It is R's
-ROUGH = (
-    1e-3  # for a search with few rows to a parameter, where only separation leaves the deviance this far off
-)
+ROUGH = 1e-4  # for each parameter of a costly fit that may be separated, and so converge slowly
 NEAR_ENOUGH = 0.02  # where a costly fit only predicts, or only leads to a finer one
 AMPLE_ROWS = 20  # for each parameter
 COSTLY_STEP = 5e5  # see Likelihood.newton_work
@@ -86,8 +84,8 @@ def least_deviance(
     if not (loss.costly_curvature and masks.all()):
         return newton(loss, which, Subset(masks), start, tolerance)
     zero = np.zeros(masks.shape)
-    if loss.weights.shape[1] < AMPLE_ROWS * loss.parameters:
-        tolerance = max(tolerance, ROUGH)
+    if loss.weights.shape[1] < AMPLE_ROWS * loss.parameters or _saturated(start):
+        tolerance = max(tolerance, ROUGH * loss.parameters)
     beta, deviance = approach(loss, which, zero if start is None else start, zero, tolerance, guess)
     return Solution(beta, deviance, deviance == 0)
 
@@ -158,7 +156,7 @@ def finite_estimate(
         if (doubtful := np.flatnonzero(diverged)).size:
             part = loss, which[doubtful], masks[doubtful]
             closer = least_deviance(*part, start[doubtful], None).beta
-            found.beta[doubtful], _, diverged[doubtful] = maximum_likelihood(*part, closer, None, ROUGH)
+            found.beta[doubtful], _, diverged[doubtful] = maximum_likelihood(*part, closer, None, NEAR_ENOUGH)
     refit = partial(_firth, loss, tolerance=tolerance)
     for problem in np.flatnonzero(diverged & loss.takes_firth):
         mask = masks[problem]
@@ -175,3 +173,7 @@ def _firth(loss: "Likelihood", sample: int, mask: Bools, start: Floats | None, t
         matrix = loss.basis[sample : sample + 1].pull(matrix[None])[0]
     columns, outcomes = mask[: matrix.shape[1]], loss.observed.values[:, rows]
     return firth(matrix[:, columns], outcomes, loss.weights[sample, rows], tolerance, start).beta.ravel()
+
+
+def _saturated(beta: Floats | None) -> bool:
+    return beta is not None and bool(np.abs(beta).max() > SATURATED)
