@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 
 ROUNDS = 8
 STEPS_BETWEEN_CURVATURES = (5, 40)
-DAMPING = 1e-9  # of a diagonal entry, or of the intercept's
+DAMPING = 1e-9  # of a diagonal entry
+LEAST_CURVATURE = 1e-3  # bounds the step along a direction in which the rows have saturated
+FAINT = 1e-6  # a ridge penalty that only keeps such a direction's coefficient from running into the thousands
 STEPS = (8, 300)
 
 
@@ -41,12 +43,12 @@ def approach(
     """
     beta, value, todo = start.copy(), np.empty(len(which)), np.arange(len(which))
     unsaturate(loss, which, beta)
-    floor = ALL_RIGHT if loss.family.classes and not strength.any() else -np.inf
+    floor = ALL_RIGHT if loss.family.classes and strength.max() <= FAINT else -np.inf
     steps = int(np.clip(1.5 * loss.newton_work / loss.slope_work, *STEPS_BETWEEN_CURVATURES))
     for _ in range(ROUNDS):
         curvature = loss.derivatives(which[todo], beta[todo])[2] if guess is None else guess
         own = diagonal(curvature)
-        own += strength[todo] + DAMPING * np.maximum(own, np.maximum(own[:, :1], 1e-3))
+        own += strength[todo] + DAMPING * own + LEAST_CURVATURE
         objective = partial(_with_ridge, loss, which[todo], strength[todo])
         solve = partial(_solve, cholesky(curvature, 0.0)[0])
         beta[todo], value[todo], converged = descend(

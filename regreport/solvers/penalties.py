@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from regreport.arrays import Bools, Floats, Ints
-from regreport.solvers.algebra import diagonal, solve_within, times
+from regreport.solvers.algebra import JITTER, diagonal, solve_within, times
 
 MAX_ACTIVE_SET_STEPS = 500
 
@@ -42,7 +42,7 @@ class Ridge:
 
     def solve(self, curvature: Floats, which: Ints, slope: Floats, start: Floats, problems: Ints) -> Floats:
         systems = curvature[which]
-        diagonal(systems)[:] += self.strength[problems] + 1e-12
+        diagonal(systems)[:] += self.strength[problems] + 1e-12 + JITTER * diagonal(systems)
         return np.linalg.solve(systems, slope[..., None])[..., 0]
 
 

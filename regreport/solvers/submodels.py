@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from regreport.arrays import Bools, Floats, Ints
-from regreport.solvers.first_order import approach
+from regreport.solvers.first_order import FAINT, approach
 from regreport.solvers.firth import firth
 from regreport.solvers.newton import SATURATED, newton
 from regreport.solvers.penalties import Ridge, Subset
@@ -83,10 +83,10 @@ def least_deviance(
     tolerance = max(TOLERANCE, RELATIVE * loss.at_zero.deviance[which].min())
     if not (loss.costly_curvature and masks.all()):
         return newton(loss, which, Subset(masks), start, tolerance)
-    zero = np.zeros(masks.shape)
+    zero = strength = np.zeros(masks.shape)
     if loss.weights.shape[1] < AMPLE_ROWS * loss.parameters or _saturated(start):
-        tolerance = max(tolerance, ROUGH * loss.parameters)
-    beta, deviance = approach(loss, which, zero if start is None else start, zero, tolerance, guess)
+        tolerance, strength = max(tolerance, ROUGH * loss.parameters), zero + FAINT
+    beta, deviance = approach(loss, which, zero if start is None else start, strength, tolerance, guess)
     return Solution(beta, deviance, deviance == 0)
 
 
