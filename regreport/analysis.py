@@ -31,6 +31,7 @@ from regreport.report.results import SCHEMA_VERSION, Results
 from regreport.search.summary import best_by_size, describe_searches
 from regreport.settings import Settings
 from regreport.validation.compare import compare
+from regreport.validation.scale import explaining_fit
 from regreport.validation.stability import stability
 
 PACKAGES = ("regreport", "numpy", "scipy", "pandas", "statsmodels")
@@ -84,8 +85,8 @@ def _analyse(every_row: Plan, settings: Settings, progress: Progress) -> Results
     shown = show(plan, compared)
 
     progress("explaining")
-    data = under(every_row.data, chosen.family.name)
-    effects, explanation = explain(data, plan.plain, chosen.chosen_design.terms, chosen.log_target, settings)
+    data, told = under(every_row.data, chosen.family.name), explaining_fit(compared)
+    effects, explanation = explain(data, plan.plain, told.chosen_design.terms, told.log_target, settings)
 
     progress("checking")
     lda_log_loss = compared.candidates["lda"].cv["log_loss"] if compared.shown == "lda" else None

@@ -120,7 +120,7 @@ def test_render_changes_words_and_order_but_not_the_reference(tmp_path):
 
 def test_render_leaves_the_points_out_for_good(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    example("houses").save("all.json")
+    example("houses", formula="price ~ area + age").save("all.json")
     Path("private.toml").write_text("no-points = true")
     run("render", "all.json", "--no-points", "-o", "typed.json")
     run("render", "all.json", "--config", "private.toml", "-o", "configured.json")
@@ -128,7 +128,10 @@ def test_render_leaves_the_points_out_for_good(tmp_path, monkeypatch):
     private = regreport.load("typed.json")
     assert private == regreport.load("configured.json") == regreport.load("again.json")
     assert private.settings.no_points
-    assert len(private.explained.observed.x) <= len(example("houses").explained.observed.x) / 10
+    assert (
+        len(private.explained.observed.x)
+        <= len(example("houses", formula="price ~ area + age").explained.observed.x) / 10
+    )
 
 
 def test_the_language_stays_with_a_report_but_out_of_its_json():

@@ -33,9 +33,9 @@ def reworded(report: R, options: Mapping[str, Any]) -> R:
     }
     report = replace(report, settings=replace(saved, **words, reference=saved.reference | pinned))
     if report.settings.no_points and not saved.no_points:
-        from regreport.report.privacy import protect
+        from regreport.report.privacy import withhold_afterwards
 
-        return protect(report)
+        return withhold_afterwards(report)
     return report
 
 
