@@ -26,6 +26,8 @@ from regreport.inference.shown import show
 from regreport.models.workload import absorb_many_levels, require_affordable
 from regreport.parallel import in_background, one_blas_thread
 from regreport.prepare.pipeline import prepare
+from regreport.read.long.batches import Runner
+from regreport.read.long.cluster import connected
 from regreport.report.privacy import protect
 from regreport.report.results import SCHEMA_VERSION, Results
 from regreport.search.summary import best_by_size, describe_searches
@@ -40,8 +42,15 @@ T = TypeVar("T")
 Progress = Callable[[str], None]
 
 
-def analyse(source: Any, settings: Settings, progress: Progress = lambda stage: None) -> Results:
+def analyse(
+    source: Any, settings: Settings, progress: Progress = lambda stage: None, scheduler: str | None = None
+) -> Results:
     progress("reading")
+    with connected(scheduler) as cluster:
+        return _read_and_analyse(source, settings, progress, cluster)
+
+
+def _read_and_analyse(source: Any, settings: Settings, progress: Progress, cluster: Runner | None) -> Results:
     # Parsing a long file leaves the interpreter idle for about as long as statsmodels takes to load.
     long = (
         isinstance(source, str | PathLike)
@@ -49,7 +58,7 @@ def analyse(source: Any, settings: Settings, progress: Progress = lambda stage: 
         and Path(source).stat().st_size > LONG_FILE
     )
     loaded = in_background(lambda: import_module("statsmodels.regression.linear_model"), long)
-    data, terms = prepare(source, settings)
+    data, terms = prepare(source, settings, cluster)
     if long:
         loaded()
     progress("preparing")

@@ -3,15 +3,14 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial, reduce
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from numpy.typing import NDArray
 
-from regreport.arrays import Floats, Ints
+from regreport.arrays import Floats, Ints, Sums, added
 from regreport.parallel import in_background
 from regreport.report.data import Data
 
-Sums = TypeVar("Sums", bound=tuple)
 BLOCK_CELLS = 1 << 19  # a block of the matrix stays in cache, and a long table is never copied whole
 MIN_BLOCK_ROWS = 2048
 
@@ -52,11 +51,17 @@ class Dataset:
     sizes: Floats | None = None  # exposures or trials
     absorbed: dict[str, Column] = field(default_factory=dict)  # the labels of fixed effects
     rows: Rows | None = None  # if given, the arrays above hold only a sample of these
+    unseen_groups: int = 0  # those with no row in hand. Their codes come after the others'
     start: int = 0  # of a batch: where it begins among the rows in hand
 
     def __len__(self) -> int:
         """The rows in hand."""
         return len(self.row_numbers)
+
+    @property
+    def group_count(self) -> int:
+        assert self.groups is not None
+        return int(self.groups.max()) + 1 + self.unseen_groups
 
     @cached_property
     def floor(self) -> float | None:
@@ -78,6 +83,7 @@ class Dataset:
             sizes=some(self.sizes),
             absorbed={name: column.take(rows) for name, column in self.absorbed.items()},
             rows=None,
+            unseen_groups=0,
             start=self.start + (rows.start or 0) if isinstance(rows, slice) else 0,
         )
 
@@ -98,11 +104,6 @@ class Dataset:
 
         odd = in_background(lambda: add_up(blocks[1::2]), len(blocks) > 3)
         return added(add_up(blocks[::2]), odd())
-
-
-def added(first: Sums, second: Sums) -> Sums:
-    parts: Any = tuple(a + b for a, b in zip(first, second, strict=True))
-    return parts
 
 
 def row_blocks(count: int, width: int) -> Iterator[slice]:

@@ -17,7 +17,7 @@ _CODE = re.compile(r"-?(9+[6-9]|88+|77+)(\.9+)?|-[1-9]")
 
 
 def find_gap_codes(variable: Variable) -> list[float]:
-    if variable.spec.kind != "number" or not any(map(_may_be_code, variable.extent)):
+    if variable.spec.kind != "number" or not any(map(may_be_code, variable.extent)):
         return []
     values, counts = np.unique(variable.values[~variable.gaps], return_counts=True)
     above = _codes_at_end(values, counts)
@@ -35,7 +35,7 @@ def without_codes(variable: Variable, codes: Sequence[float], rows: Ints) -> Var
     return Variable(spec, np.where(coded, np.nan, variable.values), None, [*variable.decisions, told])
 
 
-def _may_be_code(value: float) -> bool:
+def may_be_code(value: float) -> bool:
     return bool(np.isfinite(value) and _CODE.fullmatch(number_text(value)))
 
 
@@ -44,7 +44,7 @@ def _codes_at_end(values: Floats, counts: Ints, sign: int = 1) -> int:
     found = 0
     for taken in range(1, len(values) - 1):
         code, rest = float(values[-taken]), values[:-taken]
-        if code <= 0 or not _may_be_code(sign * code):
+        if code <= 0 or not may_be_code(sign * code):
             break
         if counts[-taken:].sum() >= 2 and _stands_apart(code, rest, sign):
             found = taken

@@ -24,7 +24,7 @@ def condense(decisions: Iterable[Decision]) -> list[Decision]:
     lines = []
     for group in alike.values():
         apart = len(group) == 1 or group[0].reason in _PER_COLUMN and len(group) <= SEPARATE_LINES
-        lines += group if apart else [_merged(group)]
+        lines += group if apart else [merged(group)]
     return lines
 
 
@@ -36,7 +36,7 @@ def with_examples(decision: Decision, specs: Iterable[ColumnSpec]) -> Decision:
     return replace(decision, values=[*decision.values, *examples[:4]])
 
 
-def _merged(group: list[Decision]) -> Decision:
+def merged(group: list[Decision]) -> Decision:
     return replace(
         group[0],
         columns=list(dict.fromkeys(name for decision in group for name in decision.columns)),

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from regreport.arrays import Bools, Floats, Ints
 from regreport.design.dataset import Column
@@ -15,15 +14,13 @@ from regreport.errors import RegreportError
 from regreport.prepare.cases import check_not_negative
 from regreport.prepare.gap_codes import without_codes
 from regreport.prepare.ledger import condense
-from regreport.prepare.levels import level_codes
 from regreport.prepare.ratios import divided
-from regreport.read.cells.arrow import Cells, as_text, blank, distinct, matches, number_text
+from regreport.prepare.recode import recode
+from regreport.read.cells.arrow import Cells, as_text, blank, matches
 from regreport.read.cells.conventions import Conventions
-from regreport.read.cells.gaps import gaps_among_numbers, given_gaps, may_be_gap
 from regreport.read.cells.interpret import quantity
-from regreport.read.cells.labels import fold, tidy
-from regreport.read.cells.numbers import CURRENCY, read_numbers
-from regreport.read.cells.quantities import check_finite, presumed_decimal, same_sign
+from regreport.read.cells.numbers import CURRENCY
+from regreport.read.cells.quantities import check_finite, same_sign
 from regreport.read.cells.variable import Variable
 from regreport.read.names import find, listed, quoted
 from regreport.read.source import Source, read_table
@@ -75,7 +72,8 @@ def read_new_rows(source: Source, data: Data, settings: Settings, needed: Collec
     for name in needed:
         spec = data.specs[name]
         if spec.kind == "label":
-            columns[name], unseen[name] = _labels(cells_of(name), spec, file)
+            labels = recode(cells_of(name), spec, file)
+            columns[name], unseen[name] = labels.column, labels.unseen[labels.places]
         else:
             columns[name] = Column(name, numbers(spec))
     absorbed = {name: columns.pop(name) for name in data.absorbed}
@@ -88,7 +86,7 @@ def read_new_rows(source: Source, data: Data, settings: Settings, needed: Collec
     spec = data.specs[data.target]
     target = None
     if not lacking(spec.name) and spec.kind == "label":
-        target = _labels(cells_of(spec.name), spec, file)[0]
+        target = recode(cells_of(spec.name), spec, file).column
     elif not lacking(spec.name):
         try:
             target = Column(spec.name, numbers(spec))
@@ -144,38 +142,3 @@ def _check_unit(name: str, variable: Variable, trained: ColumnSpec) -> None:
     raise RegreportError(
         f"In the new rows, {quoted(name)} {cause}. Write them as the training rows were written."
     )
-
-
-def _labels(cells: Cells, spec: ColumnSpec, file: Conventions) -> tuple[Column, Bools]:
-    texts, places = distinct(cells)
-    texts = tidy(texts)
-    code = level_codes(spec)
-    gap = code[spec.missing_level] if spec.missing_level is not None else -1
-    known = fold(pa.array(code.keys(), pa.string())).to_pylist()
-    folded = dict(zip(known, code.values(), strict=True))
-    codes = _look_up(texts, code)
-    codes = np.where(codes < 0, _look_up(fold(texts), folded), codes)
-    gaps = may_be_gap(texts) | given_gaps(texts, file.settings.na)
-    codes[gaps & (_look_up(texts, code) < 0)] = -1
-    if spec.decimal:  # the labels were numbers, which have many spellings
-        gaps |= gaps_among_numbers(texts, ())
-    odd = np.flatnonzero((codes < 0) & matches(texts, r"\d"))
-    if len(odd):
-        mark = "." if pa.types.is_floating(cells.type) else presumed_decimal(file, spec)
-        numbers = read_numbers(texts.take(odd)).under(mark).tolist()
-        codes[odd] = _look_up(pa.array(map(number_text, numbers), pa.string()), _by_number(code))
-    unseen = (codes < 0) & ~gaps
-    codes[(codes < 0) & gaps] = gap
-    if spec.other_level is not None:
-        codes[unseen] = code[spec.other_level]
-    return Column(spec.name, codes[places], tuple(spec.levels)), unseen[places]
-
-
-def _by_number(code: dict[str, int]) -> dict[str, int]:
-    """A spreadsheet turns the code 007 into 7."""
-    return {label.lstrip("0") or "0": code[label] for label in code if label.isdecimal()} | code
-
-
-def _look_up(texts: pa.Array, code: dict[str, int]) -> Ints:
-    places = pc.index_in(texts, pa.array(code.keys(), texts.type)).fill_null(-1).to_numpy()
-    return np.array([*code.values(), -1])[places]

@@ -1,175 +1,84 @@
-"""From a source and the options to the Dataset, with every decision written in its ledger."""
+"""From a source and the options to the Dataset, whole or as a sample with passes over every row."""
 
-from collections.abc import Iterator
+import dataclasses
+from typing import Any
 
-import numpy as np
 from msgspec.structs import replace
 
-from regreport.arrays import Ints
-from regreport.design.dataset import Column, Dataset
+from regreport.design.dataset import Dataset
 from regreport.design.terms import Term
-from regreport.errors import RegreportError
-from regreport.prepare.absences import mark_absences
-from regreport.prepare.cases import gather
-from regreport.prepare.columns import ColumnReader, Variables
+from regreport.errors import CannotRun, RegreportError
+from regreport.parallel import in_background
 from regreport.prepare.copies import drop_copies
+from regreport.prepare.learn import learn
 from regreport.prepare.ledger import condense, with_examples
-from regreport.prepare.levels import with_levels
-from regreport.prepare.predictors import settle_predictors
-from regreport.prepare.roles import SIZES, assign
-from regreport.prepare.rows import choose_rows
-from regreport.prepare.screening import why_constant
-from regreport.prepare.structure import find_structure, structural_columns, with_frequency
-from regreport.prepare.target import settle_target
-from regreport.read.cells.labels import label_counts
-from regreport.read.cells.variable import Variable
+from regreport.prepare.long import REMEDIES, learn_long
+from regreport.prepare.roles import Roles, assign
+from regreport.prepare.structure import with_frequency
+from regreport.read.long.batches import Batches, Runner, in_memory
+from regreport.read.long.source import open_batches
 from regreport.read.names import clean_name, quoted
-from regreport.read.source import Source, read_table
-from regreport.report.data import ColumnSpec, Data, Decision
+from regreport.read.source import read_table
+from regreport.read.table import Table
 from regreport.settings import Settings
 
-MIN_GROUPS = 3
-_OVERRIDES = {
-    "excluded": "--exclude",
-    "not_in_formula": "--formula",
-    "survey_weight": "--weights",
-    "constant": None,
-    "empty": None,
-}
+LONG_ROWS = 250_000  # past these, decisions rest on a sample
+MAX_WHOLE_CELLS = 200_000_000  # that are brought into memory for a model that cannot work in batches
+Prepared = tuple[Dataset, list[Term] | None]
 
 
-def prepare(source: Source, settings: Settings) -> tuple[Dataset, list[Term] | None]:
-    """The terms are None unless there is a formula."""
-    verbatim = [*settings.categorical, *settings.as_written, *settings.absorb, settings.group]
-    table, source_name, digest = read_table(source, settings, [clean_name(name) for name in verbatim if name])
-    names, rows_read = list(table.columns), len(table.rows)
+def prepare(source: Any, settings: Settings, cluster: Runner | None = None, whole: bool = False) -> Prepared:
+    """The terms are None unless there is a formula. With `whole`, even a long table has every row in hand."""
+    batches = open_batches(source, settings, cluster)
+    if batches is None:
+        verbatim = [*settings.categorical, *settings.as_written, *settings.absorb, settings.group]
+        table, name, digest = read_table(source, settings, [clean_name(name) for name in verbatim if name])
+        rows_read = len(table.rows)
+        data, terms = _of_table(table, settings, whole)
+    else:
+        name, rows_read, hashing = batches.name, batches.rows, in_background(batches.digest, True)
+        data, terms = _of_batches(batches, settings, whole)
+        digest = hashing()
+    ledger = [with_examples(line, data.summary.specs.values()) for line in condense(data.summary.ledger)]
+    summary = replace(data.summary, source=name, sha256=digest, rows_read=rows_read, ledger=ledger)
+    return dataclasses.replace(data, summary=summary), terms
+
+
+def _of_table(table: Table, settings: Settings, whole: bool) -> Prepared:
+    roles = with_frequency(table, _roles(table, settings), settings)
+    if "frequency" not in roles.amounts and not settings.keep_copies:
+        drop_copies(table)
+    if len(table.rows) > LONG_ROWS and not whole:
+        try:
+            return learn_long(in_memory(table), roles, settings, hold=True)
+        except CannotRun:
+            pass  # it needs every row in hand, where they already are
+    return learn(table, roles, settings)
+
+
+def _of_batches(batches: Batches, settings: Settings, whole: bool) -> Prepared:
+    roles, reason = _roles(batches.head, settings), "whole"
+    if batches.rows <= LONG_ROWS:
+        return _of_table(batches.gather(), settings, True)
+    if not whole:
+        try:
+            return learn_long(batches, roles, settings, hold=batches.can_be_held)
+        except CannotRun as refusal:
+            reason = refusal.reason
+    if batches.rows * batches.width > MAX_WHOLE_CELLS:
+        cause, remedy = REMEDIES[reason]
+        raise RegreportError(
+            f"{cause} needs every row in memory, and {batches.rows:,} rows of {batches.width:,} columns are "
+            f"past the limit of {MAX_WHOLE_CELLS:,} cells. {remedy}"
+        )
+    return _of_table(batches.gather(), settings, True)
+
+
+def _roles(table: Table, settings: Settings) -> Roles:
+    names = list(table.columns)
     if len(names) < 2:
         raise RegreportError(
             f"The table has just one column, {quoted(names[0])}, and a model needs a target and a predictor. "
             "If the cells were not split, give the separator with --sep."
         )
-    roles = with_frequency(table, assign(names, settings, table.margin_notes()), settings)
-    if "frequency" not in roles.amounts and not settings.keep_copies:
-        drop_copies(table)
-    file = table.conventions
-    if file.sep and file.likely_decimal == ",":
-        table.ledger.append(Decision("read", "decimal_comma", option="--decimal"))
-    reader = ColumnReader(table, roles, file)
-    left_out = structural_columns(reader)
-    variables = reader.read_all()
-    find_structure(variables, left_out, roles, settings)
-    if settings.missing != "drop":
-        mark_absences(variables.predictors.values(), table.rows)
-
-    used, dropped = choose_rows(variables, table.rows, settings.missing)
-    cases = gather(used, table.rows, variables.amounts, settings.seed)
-    outcome = cases.of(variables.target)
-    if why_constant(outcome):
-        raise RegreportError(
-            f"{quoted(outcome.name)} has the same value in all the rows that can be used. "
-            "If rows were dropped for their gaps, use --missing fill."
-        )
-    target = settle_target(outcome, roles, cases, settings)
-    variables.ledger += [*dropped, *table.ledger, *outcome.decisions, *target.decisions]
-    columns, specs, terms = settle_predictors(variables, roles, cases, settings.no_points)
-    excluded = {
-        name: variables.excluded[name] for name in [*names, *roles.ratios] if name in variables.excluded
-    }
-    _check_predictors(columns, excluded, target.column.name)
-    if settings.focus is not None and roles.kept[0] not in columns:
-        raise RegreportError(
-            f"--focus names {quoted(roles.kept[0])}, which does not vary in the rows that can be used. "
-            "Add rows with another value, or choose another column."
-        )
-
-    absorbed = [_absorb(cases.of(variable)) for variable in variables.absorbed]
-    sizes = [variable.spec for option, variable in variables.amounts.items() if option in SIZES]
-    others = [*sizes, *(spec for _, spec in absorbed)]
-    specs = {target.spec.name: target.spec} | {spec.name: spec for spec in others} | specs
-    total = len(cases.rows) if cases.counts is None else cases.counts.sum()
-    ledger = condense([*variables.ledger, *_role_lines(variables, excluded, int(total))])
-    group, time = variables.group, variables.time
-    summary = Data(
-        source=source_name,
-        sha256=digest,
-        rows_read=rows_read,
-        rows_used=int(used.sum()),
-        target=target.column.name,
-        target_guessed=roles.target_guessed,
-        family=target.family,
-        predictors=list(columns),
-        excluded=excluded,
-        specs=specs,
-        ledger=[with_examples(line, specs.values()) for line in ledger],
-        classes=target.spec.levels,
-        class_counts=target.class_counts,
-        few_target_values=target.few_values,
-        group=group.name if group else None,
-        time=time.name if time else None,
-        exposure=roles.amounts.get("exposure"),
-        trials=roles.amounts.get("trials"),
-        weights=roles.amounts.get("weights"),
-        frequency=roles.amounts.get("frequency"),
-        absorbed=roles.absorbed,
-        logged=roles.target.transform == "log",
-        kept=[name for name in roles.kept if name in columns],
-        cases=float(total) if "frequency" in roles.amounts else None,
-    )
-    dataset = Dataset(
-        target.column,
-        columns,
-        cases.rows,
-        summary,
-        groups=_group_codes(cases.of(group)) if group else None,
-        times=cases.of(time).values if time else None,
-        weights=cases.weights,
-        sizes=cases.sizes,
-        absorbed={column.name: column for column, _ in absorbed},
-    )
-    return dataset, terms
-
-
-def _role_lines(variables: Variables, excluded: dict[str, str], cases: int) -> Iterator[Decision]:
-    """A line for each column that is no predictor, unless the ledger already tells of its role."""
-    told = {name for line in variables.ledger if line.action == "role" for name in line.columns}
-    for option, variable in variables.amounts.items():
-        yield from variable.decisions
-        if variable.name not in told:
-            yield Decision("role", option, [variable.name], cases, option=f"--{option}")
-    for variable in variables.absorbed:
-        yield from variable.decisions
-        yield Decision("role", "absorbed", [variable.name], option="--absorb")
-    for name, reason in excluded.items():
-        if name not in told:
-            yield Decision("set_aside", reason, [name], option=_OVERRIDES.get(reason, "--predictors"))
-
-
-def _absorb(variable: Variable) -> tuple[Column, ColumnSpec]:
-    """Fixed effects keep every level, however many or rare."""
-    spec = replace(variable.spec, levels=sorted(label_counts(variable)), order=[])
-    return with_levels(variable, spec), spec
-
-
-def _group_codes(variable: Variable) -> Ints:
-    """A row without a group is a group of its own."""
-    codes = np.where(variable.gaps, -1 - np.arange(len(variable.values)), variable.values)
-    groups, codes = np.unique(codes, return_inverse=True)
-    if len(groups) < MIN_GROUPS:
-        raise RegreportError(
-            f"--group needs at least {MIN_GROUPS} groups to form folds, and {quoted(variable.name)} has "
-            f"{len(groups)}. Choose another column, or leave --group out."
-        )
-    return codes.astype(np.int64)
-
-
-def _check_predictors(columns: dict[str, Column], excluded: dict[str, str], target: str) -> None:
-    if target in columns:
-        raise RegreportError(f"A predictor has the same name as the target, {quoted(target)}. Exclude it.")
-    if not columns:
-        reasons = ", ".join(
-            f"{quoted(name)} ({why.replace('_', ' ')})" for name, why in list(excluded.items())[:8]
-        )
-        raise RegreportError(
-            f"No column is left to predict {quoted(target)} from. Set aside: {reasons}. "
-            "Add a column that varies, or name the ones to use with --predictors."
-        )
+    return assign(names, settings, table.margin_notes())

@@ -17,7 +17,7 @@ SMALL_SHIFT = 0.2  # standard deviations
 
 
 def choose_rows(variables: Variables, rows: Ints, missing: str) -> tuple[Bools, list[Decision]]:
-    used, ledger = _usable(variables, rows)
+    used, ledger = usable(variables.target, variables.time, variables.absorbed, variables.amounts, rows)
     frequency = variables.amounts.get("frequency")
     cases = frequency.values if frequency else np.ones(len(rows))
     if cases[used].sum() < MIN_ROWS:
@@ -48,13 +48,19 @@ def choose_rows(variables: Variables, rows: Ints, missing: str) -> tuple[Bools, 
     return used, [*ledger, dropped]
 
 
-def _usable(variables: Variables, rows: Ints) -> tuple[Bools, list[Decision]]:
+def usable(
+    target: Variable,
+    time: Variable | None,
+    absorbed: list[Variable],
+    amounts: dict[str, Variable],
+    rows: Ints,
+) -> tuple[Bools, list[Decision]]:
     """The rows that have every value that cannot be filled in, and that count for something."""
-    faults = [(variables.target, variables.target.gaps, "no_target", "--target")]
-    if variables.time:
-        faults.append((variables.time, variables.time.gaps, "no_time", "--time"))
-    faults += [(labels, labels.gaps, "no_value", "--absorb") for labels in variables.absorbed]
-    for option, amount in variables.amounts.items():
+    faults = [(target, target.gaps, "no_target", "--target")]
+    if time:
+        faults.append((time, time.gaps, "no_time", "--time"))
+    faults += [(labels, labels.gaps, "no_value", "--absorb") for labels in absorbed]
+    for option, amount in amounts.items():
         faults.append((amount, amount.gaps, "no_value", f"--{option}"))
         faults.append((amount, amount.values == 0, "counts_for_nothing", f"--{option}"))
     used, ledger = np.ones(len(rows), dtype=bool), []

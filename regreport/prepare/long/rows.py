@@ -1,0 +1,57 @@
+"""Passes over every row of a long table, as batches that are each a Dataset."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from regreport.arrays import Ints, Sums
+from regreport.design.dataset import Dataset
+from regreport.prepare.long.encoder import Encoder
+from regreport.read.long.batches import Batches, on_two_threads
+from regreport.read.table import Table
+from regreport.report.data import Data
+
+
+@dataclass(frozen=True)
+class Finish:
+    """What only the whole table can tell a batch."""
+
+    summary: Data
+    keys: Ints  # of the groups, in order
+    codes: Ints  # of those groups
+    weight_scale: float
+
+    def __call__(self, batch: Dataset) -> Dataset:
+        return replace(
+            batch,
+            summary=self.summary,
+            groups=None if batch.groups is None else self.codes[np.searchsorted(self.keys, batch.groups)],
+            weights=None if batch.weights is None else batch.weights * self.weight_scale,
+        )
+
+
+@dataclass(frozen=True)
+class HeldRows:
+    batches: list[Dataset]
+
+    def total(self, summarise: Callable[[Dataset], Sums]) -> Sums:
+        return on_two_threads(summarise, self.batches)
+
+
+@dataclass(frozen=True)
+class StreamedRows:
+    batches: Batches
+    encoder: Encoder
+    finish: Finish
+
+    def total(self, summarise: Callable[[Dataset], Sums]) -> Sums:
+        return self.batches.total(partial(_encoded, self.encoder, self.finish, summarise), self.encoder.names)
+
+
+def _encoded(
+    encoder: Encoder, finish: Finish, summarise: Callable[[Dataset], Sums], batch: Table
+) -> Sums | tuple:
+    data = encoder(batch)
+    return summarise(finish(data)) if len(data) else ()
