@@ -8,8 +8,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
 
-import numpy as np
-
 from regreport.checks import run_checks
 from regreport.describe.profile import profile
 from regreport.design.encode import main_effects
@@ -73,11 +71,7 @@ def _read_and_analyse(source: Any, settings: Settings, progress: Progress, clust
 def _analyse(every_row: Plan, settings: Settings, progress: Progress) -> Results:
     progress("searching")
     absurd, far_columns = absurd_rows(every_row, settings)
-    plan = (
-        replace(every_row, data=every_row.data.take(np.delete(np.arange(len(every_row.data)), absurd)))
-        if far_columns
-        else every_row
-    )
+    plan = replace(every_row, data=every_row.data.without(absurd)) if far_columns else every_row
     compared = compare(plan, settings, lambda: progress("validating"))
     cv, not_run = compared.cv, dict(compared.not_run)
     table, chosen = cv.whole.table, compared.fits[compared.explained]

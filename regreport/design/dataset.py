@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial, reduce
 from typing import Any, Protocol
 
+import numpy as np
 from numpy.typing import NDArray
 
 from regreport.arrays import Floats, Ints, Sums, added
@@ -51,7 +52,7 @@ class Dataset:
     sizes: Floats | None = None  # exposures or trials
     absorbed: dict[str, Column] = field(default_factory=dict)  # the labels of fixed effects
     rows: Rows | None = None  # if given, the arrays above hold only a sample of these
-    unseen_groups: int = 0  # those with no row in hand. Their codes come after the others'
+    all_groups: int = 0  # of a long table. Those that have no row in hand have the last codes
     start: int = 0  # of a batch: where it begins among the rows in hand
 
     def __len__(self) -> int:
@@ -59,9 +60,14 @@ class Dataset:
         return len(self.row_numbers)
 
     @property
+    def all_rows(self) -> int:
+        """Also those that are not in hand."""
+        return len(self) if self.rows is None else self.summary.rows_used
+
+    @property
     def group_count(self) -> int:
         assert self.groups is not None
-        return int(self.groups.max()) + 1 + self.unseen_groups
+        return self.all_groups or int(self.groups.max()) + 1
 
     @cached_property
     def floor(self) -> float | None:
@@ -83,9 +89,13 @@ class Dataset:
             sizes=some(self.sizes),
             absorbed={name: column.take(rows) for name, column in self.absorbed.items()},
             rows=None,
-            unseen_groups=0,
             start=self.start + (rows.start or 0) if isinstance(rows, slice) else 0,
         )
+
+    def without(self, rows: Ints) -> "Dataset":
+        """Less the rows in hand at these positions, which passes then leave out too."""
+        rest = None if self.rows is None else _RowsWithout(self.rows, self.row_numbers[rows])
+        return replace(self.take(np.delete(np.arange(len(self)), rows)), rows=rest)
 
     def total(self, summarise: Callable[["Dataset"], Sums], width: int = 16) -> Sums:
         """One pass over every row: the sum, part by part, of the tuple that each batch reduces to.
@@ -95,7 +105,9 @@ class Dataset:
         """
         if self.rows is not None:
             return self.rows.total(partial(Dataset.total, summarise=summarise, width=width))
-        blocks = list(row_blocks(len(self), width))
+        blocks = list(
+            row_blocks(len(self), width, self.all_groups)
+        )  # sums by group cost as much as their rows
         if len(blocks) == 1:
             return summarise(self)
 
@@ -106,6 +118,20 @@ class Dataset:
         return added(add_up(blocks[::2]), odd())
 
 
-def row_blocks(count: int, width: int) -> Iterator[slice]:
-    step = max(MIN_BLOCK_ROWS, BLOCK_CELLS // width)
+@dataclass(frozen=True)
+class _RowsWithout:
+    rows: Rows
+    numbers: Ints
+
+    def total(self, summarise: Callable[[Dataset], Sums]) -> Sums:
+        return self.rows.total(partial(_of_others, self.numbers, summarise))
+
+
+def _of_others(numbers: Ints, summarise: Callable[[Dataset], Sums], batch: Dataset) -> Sums:
+    left_out = np.flatnonzero(np.isin(batch.row_numbers, numbers))
+    return summarise(batch.without(left_out) if left_out.size else batch)
+
+
+def row_blocks(count: int, width: int, least: int = 0) -> Iterator[slice]:
+    step = max(MIN_BLOCK_ROWS, BLOCK_CELLS // width, least)
     return (slice(start, min(start + step, count)) for start in range(0, count, step))

@@ -61,6 +61,10 @@ def _kept(design: Design, data: Dataset, pieces: Sequence[str]) -> Bools:
 
 def _aliased_terms(design: Design, data: Dataset, keep: Bools) -> dict[str, list[str]]:
     """Each term that adds nothing to earlier or kept terms, with the terms that it repeats."""
+    if data.rows is not None and not aliased_columns(
+        design_triangle(design, replace(data, rows=None)), design
+    ):
+        return {}  # more rows cannot make columns alike
     triangle = design_triangle(design, data)
     order = np.argsort(~np.append(keep, True)[design.owner], kind="stable").tolist() if keep.any() else None
     aliased = np.zeros(design.width, dtype=bool)

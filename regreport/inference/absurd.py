@@ -29,7 +29,7 @@ def absurd_rows(plan: Plan, settings: Settings) -> tuple[Ints, list[str]]:
         for c in numbers
     }
     suspects = np.unique(np.concatenate([NO_ROWS, *far.values()]))
-    if not suspects.size or plain.width > MAX_WIDTH or data.absorbed or data.rows:
+    if not suspects.size or plain.width > MAX_WIDTH or data.absorbed:
         return NO_ROWS, []
     rest = np.setdiff1d(sample_rows(len(data), FIT_ROWS), suspects)
     try:
@@ -45,7 +45,7 @@ def absurd_rows(plan: Plan, settings: Settings) -> tuple[Ints, list[str]]:
         + ((model.scorer(odd).matrix @ model.root[: model.design.width]) ** 2).sum(axis=1)
         * model.family.least_squares
     )
-    decisive = own > DECISIVE * null.deviance * len(data) / len(rest)
+    decisive = own > DECISIVE * null.deviance * data.all_rows / len(rest)
     rows = suspects[decisive & (own / doubt > FAR * model.deviance / model.df_resid)]
     if len(rows) > min(MOST, len(data) // ROWS_PER_SUSPECT):
         return NO_ROWS, []

@@ -30,9 +30,7 @@ def design_based(data: Dataset, scorer: Scorer) -> Floats:
 
 def clustered(data: Dataset, scorer: Scorer, cases: float) -> Floats:
     """As sandwich::vcovCL(type = "HC1"). As in fixest, levels that lie within groups cost nothing."""
-    assert data.groups is not None
-    count = int(data.groups.max()) + 1
-    sums, rows = data.total(partial(_group_sums, scorer, count), len(scorer.root))
+    sums, rows = data.total(partial(_group_sums, scorer, data.group_count), len(scorer.root))
     groups, parameters = np.count_nonzero(rows), len(scorer.root)
     for column in data.absorbed.values():
         first = np.zeros(len(column.levels or ()), dtype=np.int64)

@@ -96,7 +96,7 @@ def _separation(whole: Samples, fitted: FinalFit, in_model: bool) -> Finding:
 
 
 def size_findings(plan: Plan) -> list[Finding]:
-    summary, rows = plan.data.summary, len(plan.data)
+    summary, rows = plan.data.summary, plan.data.all_rows
     slopes = plan.plain.width - 1
     parameters = plan.plain.width * family_of(summary).outputs
     if parameters >= rows:

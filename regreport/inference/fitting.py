@@ -13,19 +13,23 @@ from regreport.design.dataset import Dataset
 from regreport.design.matrix import Design
 from regreport.errors import CannotRun
 from regreport.families import family_of
+from regreport.families.family import Family
 from regreport.inference.fitted import FinalFit
 from regreport.inference.scorer import Cases, Scorer
 from regreport.report.model import Method
 from regreport.solvers.algebra import WeightedProducts
 from regreport.solvers.firth import firth
 from regreport.solvers.fixed_effects import fit_fixed_effects
-from regreport.solvers.likelihood import STEADYING, Likelihood
+from regreport.solvers.likelihood import RUNAWAY_STEP, STEADYING, Likelihood
+from regreport.solvers.over_rows import Step, converge, newton_step, slopes_at
 from regreport.solvers.penalties import Subset
+from regreport.solvers.submodels import steadying
 
 NO_ROWS: Ints = np.empty(0, dtype=np.int64)
 ONLY = np.array([0])
 CONVERGED = 1e-6  # the fall in deviance that one more Newton step may still promise, per unit of dispersion
-MAX_PASSES = 12
+ARRIVED = 1e-8  # the same, at which the last step is taken without another pass
+HOPELESS_GAIN = 0.01  # a long step that promises less has found no maximum
 
 
 def fit(
@@ -50,8 +54,14 @@ def fit(
         Levels(data.absorbed).effects(response[:, None] - centre, weights)[:, 0] if data.absorbed else None
     )
     columns = partial(_with_response, cases, design, within, centre, level_means)
-    triangle = triangular_factor(columns, design.width + 1, data)
-    if aliased := aliased_columns(triangle[:-1, :-1], design):
+    # A likelihood needs the factor only to find aliased columns, and a sample that has none rules them out.
+    for some in (
+        [data] if data.rows is None or cases.family.least_squares else [replace(data, rows=None), data]
+    ):
+        triangle = triangular_factor(columns, design.width + 1, some)
+        if not (aliased := aliased_columns(triangle[:-1, :-1], design)):
+            break
+    if aliased:
         kept = [column for column in range(design.width) if column not in aliased]
         return fit(
             data, design.with_columns(kept), log_target, without, None if start is None else start[:, kept]
@@ -124,7 +134,7 @@ def _maximum_likelihood(
     )
     method: Method = "maximum_likelihood"
     information, converged = None, True
-    if separated[0] and loss.takes_firth:
+    if separated[0] and loss.takes_firth and data.rows is None:
         method, (found, information, converged) = "firth", firth(matrix, observed.values, weights)
         if len(information) < found.size:
             independent = np.flatnonzero(found.any(axis=0) | (np.arange(design.width) == 0)).tolist()
@@ -132,29 +142,23 @@ def _maximum_likelihood(
         beta = found.reshape(1, -1)
     elif separated[0]:
         method, beta = "steadied", loss.steadied(ONLY, everything).beta
-    else:
+    elif data.rows is None:
         beta = loss.minimise(ONLY, Subset(everything), beta, 1e-12).beta  # a step or two reach full precision
     extra, coefficients = loss.extra(ONLY, beta)[0], beta[0] + shift
 
-    # Where the rows in hand are only a sample, Newton's method goes on over all of them.
-    in_hand = replace(loss, observed=observed, fixed_extra=extra)
-    for _ in range(MAX_PASSES):
-        sums = (
-            _sums(in_hand, coefficients)
-            if data.rows is None
-            else data.total(partial(_pass, cases, design, coefficients, extra), design.width)
+    if data.rows is None:
+        slopes = slopes_at(replace(loss, observed=observed, fixed_extra=extra), coefficients)
+        step = newton_step(family, coefficients, extra, slopes)
+    else:
+        step, method = _on_every_row(
+            data, design, cases, (coefficients, extra), matrix if separated[0] else None
         )
-        deviance, score, curvature, expected = sums
-        step = (
-            np.linalg.lstsq(curvature, score, rcond=None)[0] if method == "maximum_likelihood" else 0 * score
-        )
-        distance = step @ score / (max(deviance / rows, 1e-12) if family.estimates_dispersion else 1.0)
-        if data.rows is None or distance < 1e-14:
-            break
-        coefficients, extra = coefficients + step[: len(shift)], family.moved_extra(extra, step[len(shift) :])
+        coefficients, extra = step.taken(family)
+    deviance, expected = step.slopes.deviance, step.slopes.expected
     if method == "maximum_likelihood":
-        converged = bool(distance < CONVERGED) or not np.allclose(
-            family.moved_extra(extra, step[len(shift) :]), extra + step[len(shift) :]
+        unbounded = extra + step.change[len(shift) :]
+        converged = _distance(family, rows, step) < CONVERGED or not np.allclose(
+            step.taken(family)[1], unbounded
         )
 
     size = len(shift)
@@ -163,7 +167,7 @@ def _maximum_likelihood(
         information = (
             expected[:size, :size]
             - expected[:size, size:] @ through
-            + separated[0] * STEADYING * np.eye(size)
+            + (method == "steadied") * STEADYING * np.eye(size)
         )
     information[np.diag_indices(size)] *= 1 + 1e-14  # so that rounding cannot make it indefinite
     triangle = np.linalg.cholesky(information).T
@@ -184,28 +188,32 @@ def _maximum_likelihood(
     )
 
 
-def _pass(
-    cases: Cases, design: Design, coefficients: Floats, extra: Floats, batch: Dataset
-) -> tuple[float, Floats, Floats, Floats]:
+def _on_every_row(
+    data: Dataset, design: Design, cases: Cases, start: tuple[Floats, Floats], separated: Floats | None
+) -> tuple[Step, Method]:
+    """`separated` is the sample's matrix, if its fit diverges. The other rows may yet hold the estimate back."""
+    family, loss = cases.family, partial(_batch_loss, cases, design)
+
+    def is_there(step: Step) -> bool:
+        return _distance(family, data.all_rows, step) < ARRIVED
+
+    def runs_away(step: Step) -> bool:
+        if separated is None or step.gain > HOPELESS_GAIN:
+            return False
+        change = step.change[: len(step.coefficients)].reshape(family.outputs, -1)
+        return bool(np.abs(change @ separated.T).max() > RUNAWAY_STEP)
+
+    step = converge(data, family, loss, start, lambda step: is_there(step) or runs_away(step))
+    if separated is None or is_there(step) and not runs_away(step):
+        return step, "maximum_likelihood"
+    ridge = steadying(np.ones((1, len(start[0])), dtype=bool), family.outputs).strength[0]
+    return converge(data, family, loss, start, is_there, ridge), "steadied"
+
+
+def _distance(family: Family, rows: int, step: Step) -> float:
+    return step.gain / (max(step.slopes.deviance / rows, 1e-12) if family.estimates_dispersion else 1.0)
+
+
+def _batch_loss(cases: Cases, design: Design, extra: Floats, batch: Dataset) -> Likelihood:
     products = WeightedProducts(matrix_of(design, batch))
-    return _sums(
-        Likelihood(products, cases.family, cases.observed(batch), cases.weights(batch)[None], None, extra),
-        coefficients,
-    )
-
-
-def _sums(loss: Likelihood, coefficients: Floats) -> tuple[float, Floats, Floats, Floats]:
-    """The deviance, then the score, curvature and expected information in the coefficients and the extras."""
-    (deviance,), (score,), (curvature,) = loss.derivatives(ONLY, coefficients[None])
-    matrix, extra, expected = loss.products.matrix, loss.extra(ONLY, coefficients[None]), curvature
-    at = (coefficients.reshape(loss.outputs, -1) @ matrix.T)[None], loss.observed, extra
-    if (rows := loss.family.information(*at)) is not None:
-        expected = loss.products(rows[0] * loss.weights)[0]
-    if not extra.size:
-        return float(deviance), score, curvature, expected
-    found = loss.family.extra_derivatives(*at, loss.weights)
-    cross = (found.cross[0] * loss.weights) @ matrix
-    curvature, expected = (
-        np.block([[own, cross.T], [cross, found.information[0]]]) for own in (curvature, expected)
-    )
-    return float(deviance), np.append(score, found.score[0] @ loss.weights[0]), curvature, expected
+    return Likelihood(products, cases.family, cases.observed(batch), cases.weights(batch)[None], None, extra)

@@ -142,7 +142,7 @@ def _with_held_out_errors(equation: Equation, fit: FoldFits, cv: CrossValidation
         linear = np.log(np.maximum(linear / equation.smearing, 1e-3 * data.target.values.min()))
     errors = (np.log(some.target.values) if fit.log_target else some.target.values) - linear
     equation = replace(
-        equation, sigma=float(np.average(errors**2, weights=some.weights) ** 0.5), df=len(data) - 1
+        equation, sigma=float(np.average(errors**2, weights=some.weights) ** 0.5), df=data.all_rows - 1
     )
     return spread.following_errors(equation, some, plain, linear, errors)
 
@@ -160,7 +160,9 @@ def _holding(whole: Samples, fit: FoldFits, data: Dataset) -> tuple[Samples, Boo
     """The whole table with the fit's terms on offer, on its scale, and which terms those are."""
     table = whole.table
     response = len(table.responses) - 1 if fit.log_target else 0
-    if fit.design is table.design and fit.family == table.family:
+    # A long table's likelihood is known only near one fit, which must then hold the model's curves.
+    is_far = table.expands_all and len(fit.selected) > whole.space.terms
+    if fit.design is table.design and fit.family == table.family and not is_far:
         return (whole.with_curves if len(fit.selected) > whole.space.terms else whole).of_response(
             response
         ), fit.selected

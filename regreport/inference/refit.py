@@ -24,9 +24,8 @@ def refit(report: Results, table: Any) -> Any:
     """In the data's own units, under the report's names. A penalised model gives its companion."""
     model, saved = report.explained, report.data
     equation = model.equation
-    data = prepare(table, replace_record(report.settings, target=report.settings.target or _target(report)))[
-        0
-    ]
+    settings = replace_record(report.settings, target=report.settings.target or _target(report))
+    data = prepare(table, settings, whole=True)[0]
     data = under(data, equation.family or saved.family)
     family = family_of(data.summary)
     for name in [saved.target, *needed_columns(equation)]:
@@ -34,10 +33,10 @@ def refit(report: Results, table: Any) -> Any:
             raise RegreportError(
                 f"{quoted(name)} is not in this table as it was in the report's. Give the same table."
             )
-    if data.rows or absorbed_df(data) > MAX_DUMMIES or (data.weights is not None and family.classes > 2):
+    if absorbed_df(data) > MAX_DUMMIES or (data.weights is not None and family.classes > 2):
         raise RegreportError(
-            "statsmodels cannot fit this model: it needs every row in memory and a column for each absorbed "
-            "level, and it takes no weights for more than two classes."
+            "statsmodels cannot fit this model: it needs a column for each absorbed level, "
+            "and it takes no weights for more than two classes."
         )
     left_out = [row for finding in report.findings for row in finding.rows]
     data = data.take(np.flatnonzero(~np.isin(data.row_numbers, left_out)))

@@ -69,7 +69,7 @@ def trace(
 def refined(outer: Samples, basis: Coordinates, penalty: Ridge | Lasso, beta: Floats) -> Floats:
     """From the fits that tuning chose, which may be rough or of an expansion, to those of the exact loss."""
     which, loss = np.arange(len(outer)), outer.exact
-    if not outer.approximate and not loss.goes_by_slope(penalty):
+    if outer.table.expands_all or not outer.approximate and not loss.goes_by_slope(penalty):
         return beta
     guide = loss.guide if isinstance(loss, Likelihood) else None
     if guide is not None and guide.trusts(which, guide.quadratic.deviance(which, basis.working(beta))).all():

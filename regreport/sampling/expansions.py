@@ -14,6 +14,7 @@ from regreport.sampling.working import Working
 from regreport.solvers.algebra import WeightedProducts
 from regreport.solvers.first_order import Effort, penalised_fit
 from regreport.solvers.likelihood import Likelihood
+from regreport.solvers.over_rows import ONLY, converge
 from regreport.solvers.penalties import Ridge
 from regreport.solvers.quadratic import Quadratic
 from regreport.solvers.submodels import AMPLE_ROWS, NEAR_ENOUGH, ridge_fit
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from regreport.sampling.resampler import Resampler
 
 CENTRE_PENALTY = 0.1  # for each column
-ONLY = np.array([0])
+CLOSE = 2e-3  # the mean square of the last step's change in the linear predictor
 
 
 def centres(table: "Resampler", weights: Floats) -> Floats:
@@ -46,12 +47,28 @@ def around_own_centres(table: "Resampler", weights: Floats, curved: bool) -> Qua
     return table.likelihood(weights, curved).near(np.arange(len(own)), own.reshape(len(own), -1))
 
 
+def around_every_row(table: "Resampler") -> "AroundOneCentre":
+    """Of a long table. The sample's fit is near, but not by the standard errors of all the rows."""
+    family, width, whole = table.family, table.plain_width, np.ones((1, len(table.units)))
+    beta = centres(table, whole)[:, :, :width].reshape(1, -1)
+    start = beta[0], table.likelihood(whole, curved=False).extra(ONLY, beta)[0]
+    ridge = CENTRE_PENALTY * width * np.tile(np.arange(width) > 0, table.outputs)
+    loss = partial(_batch_loss, table.working.first_columns(width))
+    step = converge(
+        table.data, family, loss, start, lambda step: step.gain < CLOSE * step.slopes.curvature[0, 0], ridge
+    )
+    centre, extra = step.taken(family)
+    padded = np.pad(centre.reshape(table.outputs, -1), ((0, 0), (0, table.design.width - width)))
+    return AroundOneCentre(table, padded, extra)
+
+
 @dataclass(frozen=True)
 class AroundOneCentre:
     """Every sample's expansion is then a sum over its units."""
 
     table: "Resampler"
     centre: Floats  # (outputs, plain or design width)
+    extra: Floats | None = None  # unless the rows in hand decide it
 
     def of(self, weights: Floats, curved: bool) -> Quadratic:
         if not self.table.units.blocked:
@@ -66,28 +83,33 @@ class AroundOneCentre:
     @cached_property
     def _blocks(self) -> Quadratic:
         table, width = self.table, self.centre.shape[1]
-        whole = table.likelihood(
-            np.ones((1, len(table.units))), curved=self.centre[:, table.plain_width :].any()
-        )
-        extra = whole.extra(ONLY, self.centre[:, : whole.parameters // table.outputs].reshape(1, -1))[0]
+        if (extra := self.extra) is None:
+            curved = self.centre[:, table.plain_width :].any()
+            whole = table.likelihood(np.ones((1, len(table.units))), curved)
+            extra = whole.extra(ONLY, self.centre[:, : whole.parameters // table.outputs].reshape(1, -1))[0]
         expand = partial(_expansion, table.working.first_columns(width), self.centre.reshape(1, -1), extra)
-        rows = table.units.sizes * table.working.worth
-        return Quadratic(
-            table.sum_by_unit(self.centre.size + 1, expand), rows, table.outputs, whole.estimates_dispersion
-        )
+        sums = table.sum_by_unit(self.centre.size + 1, expand)
+        return Quadratic(sums, table.unit_rows, table.outputs, table.family.estimates_dispersion)
 
     @cached_property
     def _plain_blocks(self) -> Quadratic:
         return self._blocks.first_columns(self.table.plain_width)
 
 
-def _expansion(working: Working, centre: Floats, extra: Floats, batch: Dataset) -> Callable[[slice], Floats]:
-    matrix, observed, weights = working.matrix(batch), working.observed(batch), working.weights(batch)
+def _batch_loss(working: Working, extra: Floats, batch: Dataset) -> Likelihood:
+    products, weights = WeightedProducts(working.matrix(batch)), working.weights(batch)
     counts = (np.ones(len(batch)) if weights is None else weights)[None]
+    return Likelihood(products, working.family, working.observed(batch), counts, None, extra)
+
+
+def _expansion(working: Working, centre: Floats, extra: Floats, batch: Dataset) -> Callable[[slice], Floats]:
+    loss = _batch_loss(working, extra, batch)
 
     def expand(rows: slice) -> Floats:
-        products = WeightedProducts(matrix[rows])
-        piece = Likelihood(products, working.family, observed.take(rows), counts[:, rows], None, extra)
+        products = WeightedProducts(loss.products.matrix[rows])
+        piece = replace(
+            loss, products=products, observed=loss.observed.take(rows), weights=loss.weights[:, rows]
+        )
         return piece.near(ONLY, centre).matrix[0]
 
     return expand

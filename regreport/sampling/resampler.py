@@ -11,7 +11,7 @@ from regreport.design.dataset import Dataset
 from regreport.design.matrix import Design
 from regreport.families.family import Family, Observed, Response
 from regreport.parallel import cached_property
-from regreport.sampling.expansions import AroundOneCentre, centres
+from regreport.sampling.expansions import AroundOneCentre, around_every_row, centres
 from regreport.sampling.units import Units
 from regreport.sampling.working import Working, make_working
 from regreport.solvers.algebra import WeightedProducts
@@ -41,7 +41,7 @@ class Resampler:
     @property
     def sparse_criterion(self) -> str:
         """With more columns than rows, BIC keeps adding noise until the fit is perfect."""
-        return "ebic" if self.plain_width * self.outputs >= len(self.data) else "bic"
+        return "ebic" if self.plain_width * self.outputs >= self.data.all_rows else "bic"
 
     @property
     def wide(self) -> bool:
@@ -56,9 +56,16 @@ class Resampler:
         costly = self.units.blocked or size**2 * (len(self.data) + size) > MAX_EXACT_WORK
         return costly and not self.family.least_squares and not self.wide
 
+    @property
+    def expands_all(self) -> bool:
+        """Whether the whole table's searches do too, as its rows are not in hand."""
+        return self.data.rows is not None and not self.family.least_squares
+
     @cached_property
     def shared_centre(self) -> AroundOneCentre | None:
         """For the folds of a long table. In a shorter one, a fold's own rows would show in the centre."""
+        if self.expands_all:
+            return around_every_row(self)
         if not self.units.blocked or len(self.data) < AMPLE_ROWS * self.outputs * self.plain_width:
             return None
         return AroundOneCentre(self, centres(self, np.ones((1, len(self.units))))[0])
@@ -166,6 +173,11 @@ class Resampler:
         if isinstance(source, WeightedProducts):
             return WeightedProducts(source.matrix[:, kept])
         return source[:, kept[:, None], kept]
+
+    @property
+    def unit_rows(self) -> Floats:
+        """(units,): the rows that each counts for in a search, also those that are not in hand."""
+        return self.units.sizes * self.working.worth if self.data.rows is None else self._blocks[:, 0, 0]
 
     def sum_by_unit(self, size: int, square: Square) -> Floats:
         """(units, size, size). Given rows sorted by unit, `square` gives what sums one stretch of them."""

@@ -130,7 +130,7 @@ class Samples:
 
     @property
     def _guide(self) -> Guide:
-        if self._shared is None or len(self.table.data) < VERY_LONG:
+        if self._shared is None or self.table.data.all_rows < VERY_LONG and not self.table.expands_all:
             return Guide(self.expansion)
         centre = self._shared.flat(self.curved).repeat(len(self), axis=0)
         return Guide(self.expansion, self.expansion.deviance(np.arange(len(self)), centre))
@@ -149,9 +149,11 @@ class Samples:
         )
 
     def exact_searcher(self, space: Space) -> Searcher:
-        return Searcher(
-            self.gram if self.table.family.least_squares else self.exact, self.gram, space, self.settings
+        table = self.table
+        loss = (
+            self.gram if table.family.least_squares else self.expansion if table.expands_all else self.exact
         )
+        return Searcher(loss, self.gram, space, self.settings)
 
     def coefficients(self, inside: Bools, exact: bool = True) -> Floats:
         """(samples, outputs, width): each sample's fit of its own model, on the working scale."""

@@ -1,6 +1,8 @@
 """What resampling moves as a whole: single rows, groups, moments in time, or blocks of these."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -8,6 +10,7 @@ from numpy.typing import NDArray
 
 from regreport.arrays import Floats, Ints
 from regreport.design.dataset import Dataset
+from regreport.design.hashing import uniform
 from regreport.errors import RegreportError
 
 MAX_SINGLE_ROWS = 5000
@@ -17,6 +20,7 @@ BLOCK_CELLS = 1.6e7
 MAX_SORTED_ROWS = 50_000
 
 Scheme = Literal["random", "stratified", "group", "time"]
+Rule = Callable[[Dataset], Ints]  # the units of a batch's rows
 
 
 @dataclass(frozen=True)
@@ -26,13 +30,14 @@ class Units:
     sizes: Floats  # each unit's rows, or the sum of their weights
     strata: Ints  # each unit's class, where units are single rows of a classification
     blocked: bool  # each unit's cross-products are summed once, and resamples never see a row
+    rule: Rule | None = None  # of a long table, whose `of_row` and `sizes` cover only the rows in hand
 
     def __len__(self) -> int:
         return len(self.sizes)
 
-    def assign(self, batch: Dataset) -> Ints:
-        """The units of a batch's rows."""
-        return self.of_row[batch.start : batch.start + len(batch)].astype(np.int64)
+    @property
+    def assign(self) -> Rule:
+        return self.rule or partial(_by_position, self.of_row)
 
     @property
     def single_rows(self) -> bool:
@@ -43,12 +48,16 @@ def make_units(data: Dataset, parameters: int, rng: np.random.Generator) -> Unit
     rows = len(data)
     blocked = rows > MAX_SINGLE_ROWS or (rows >= MIN_BLOCKED_ROWS and rows * parameters**2 > MAX_SINGLE_WORK)
     in_pieces = bool(data.summary.frequency) and data.weights is not None  # of counts too large to expand
-    blocked = blocked or in_pieces
+    blocked = blocked or in_pieces or data.rows is not None
+    rule = None
     blocks = int(np.clip(BLOCK_CELLS / parameters**2 // 20 * 20, 20, 200))
     classes = data.target.levels is not None
     scheme: Scheme = "stratified" if classes else "random"
     # An absorbed level can be predicted only from its own other rows, so it is never held out whole.
-    if data.times is not None and data.summary.time not in data.absorbed:
+    if data.rows is not None:
+        scheme, rule = _for_every_row(data, blocks, rng)
+        of_row = rule(data)
+    elif data.times is not None and data.summary.time not in data.absorbed:
         scheme, of_row = "time", _dense(data.times)
         if blocked:  # rows of one moment stay together
             first = np.concatenate([[0], np.bincount(of_row).cumsum()])
@@ -75,7 +84,36 @@ def make_units(data: Dataset, parameters: int, rng: np.random.Generator) -> Unit
     strata = np.zeros(len(sizes), dtype=np.int64)
     if scheme == "stratified" and not blocked:
         strata[of_row] = data.target.values
-    return Units(scheme, of_row.astype(np.uint8) if blocked else of_row, sizes, strata, blocked)
+    return Units(scheme, of_row.astype(np.uint8) if blocked else of_row, sizes, strata, blocked, rule)
+
+
+def _for_every_row(data: Dataset, blocks: int, rng: np.random.Generator) -> tuple[Scheme, Rule]:
+    """A rule that gives a row the same unit in whatever batch it comes. Every unit has rows in hand."""
+    if data.times is not None:
+        starts = np.quantile(data.times, np.arange(blocks) / blocks, method="lower")
+        return "time", partial(_by_time, np.unique(starts)[1:])
+    if data.groups is not None:
+        in_hand = int(data.groups.max()) + 1
+        order = np.append(rng.permutation(in_hand), in_hand + rng.permutation(data.group_count - in_hand))
+        return "group", partial(_by_group, (order % min(blocks, in_hand)).astype(np.uint8))
+    return "random", partial(_by_hash, blocks, int(rng.integers(2**32)))
+
+
+def _by_position(of_row: NDArray[np.integer], batch: Dataset) -> Ints:
+    return of_row[batch.start : batch.start + len(batch)].astype(np.int64)
+
+
+def _by_time(starts: Floats, batch: Dataset) -> Ints:
+    assert batch.times is not None
+    return np.searchsorted(starts, batch.times, "right")
+
+
+def _by_group(of_group: NDArray[np.integer], batch: Dataset) -> Ints:
+    return of_group[batch.groups].astype(np.int64)
+
+
+def _by_hash(blocks: int, seed: int, batch: Dataset) -> Ints:
+    return (uniform(batch.row_numbers, seed) * blocks).astype(np.int64)
 
 
 def _dense(values: np.ndarray) -> np.ndarray:

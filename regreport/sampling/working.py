@@ -65,8 +65,7 @@ def make_working(
 ) -> tuple[Working, FixedEffects | None]:
     """With absorbed levels and a likelihood, also the fit of every plain column, around which it works."""
     weights = np.ones(len(data)) if data.weights is None else data.weights
-    sampled = data.weights is not None and not data.summary.frequency
-    worth = float(weights.sum() / (weights @ weights)) if sampled else 1.0
+    worth = float(np.divide(*data.total(_weight_sums))) if data.summary.weights else 1.0
     working = Working(design, family, responses, worth, family.first_extra(family.observed(data)))
     if not data.absorbed:
         return working, None
@@ -81,3 +80,8 @@ def make_working(
     return replace(
         working, worth=worth, within=within_of(design, data, weights), level_effects=effects
     ), found
+
+
+def _weight_sums(batch: Dataset) -> tuple[float, float]:
+    assert batch.weights is not None
+    return float(batch.weights.sum()), float(batch.weights @ batch.weights)

@@ -69,4 +69,4 @@ def _dataset(batches: Batches, encoder: Encoder, sample: Sample, known: Census, 
     some = finish(some)
     if (shares := sample.shares_of(some.row_numbers)) is not None:
         some = dataclasses.replace(some, weights=shares if some.weights is None else shares * some.weights)
-    return dataclasses.replace(some, rows=rows, unseen_groups=len(found.groups) - len(known.groups))
+    return dataclasses.replace(some, rows=rows)

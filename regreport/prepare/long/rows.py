@@ -27,6 +27,7 @@ class Finish:
         return replace(
             batch,
             summary=self.summary,
+            all_groups=len(self.keys),
             groups=None if batch.groups is None else self.codes[np.searchsorted(self.keys, batch.groups)],
             weights=None if batch.weights is None else batch.weights * self.weight_scale,
         )
