@@ -25,7 +25,7 @@ FileName = str | os.PathLike[str]
 
 
 def build(source: "DataFrame | FileName", *, config: FileName | None = None, **options: Any) -> Report:
-    """Analyse a DataFrame or a file.
+    """Analyse a pandas or Dask DataFrame, a file, or a folder of Parquet files.
 
     The keywords are the options of `regreport build`, such as `target="price"` or `sl_enter=0.1`.
     Nothing is written unless `output` is given, and no config is read unless `config` names one.
@@ -62,7 +62,8 @@ def run(
 
     from regreport.analysis import analyse
 
-    report = storage.as_saved(analyse(source, pick(Settings, options), progress), Report)
+    results = analyse(source, pick(Settings, options), progress, pick(Delivery, options).scheduler)
+    report = storage.as_saved(results, Report)
     vars(report)["lang"] = presentation.lang
     progress("writing")
     output.save(report, outputs, presentation, inputs, render)

@@ -57,10 +57,11 @@ class Report(Results, frozen=True, dict=True):
         """The rows of a table or file, with `prediction`, its interval or probabilities, and `flags`.
 
         The keywords are the reading options of `regreport predict`, such as `sheet`.
+        A Dask DataFrame gives another, which is scored when it is computed.
         """
         from regreport.predict.score import predict
 
-        return predict(self, source, **options.checked(reading)).frame
+        return predict(self, source, **options.checked(reading))
 
     def refit(self, source: "DataFrame | str | os.PathLike[str]") -> Any:
         """The statsmodels results of the model shown, fitted to the table that the report was built from."""

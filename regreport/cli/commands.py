@@ -20,6 +20,7 @@ from regreport.cli.options import HELP, GroupedCommand, given, parameters
 from regreport.cli.progress import Progress
 from regreport.cli.second_process import SecondProcess
 from regreport.cli.terminal import tell
+from regreport.errors import RegreportError
 from regreport.render.text import printable
 from regreport.report import storage
 from regreport.settings import Presentation
@@ -108,7 +109,7 @@ def render(saved: Path, config: Path | None, no_config: bool, **typed: Any) -> N
 @main.command(cls=GroupedCommand, params=parameters(READING))
 @click.argument("saved", metavar="REPORT.json", type=FILE)
 @click.argument("new")
-@click.option("-o", "--output", "out", type=FILE, metavar="OUT.csv", required=True, help="Where to write.")
+@click.option("-o", "--output", "out", type=FILE, metavar="FILE", required=True, help="A .csv or .parquet.")
 @guarded
 def predict(saved: Path, new: str, out: Path, **typed: Any) -> None:
     """Score new rows with a saved report's model.
@@ -117,16 +118,25 @@ def predict(saved: Path, new: str, out: Path, **typed: Any) -> None:
     prediction, its 95% interval or each class's probability, and flags for doubtful rows.
     """
     reading, inputs = given(typed), [saved, Path(new)]
-    check_outputs([out], [".csv"], inputs)
+    check_outputs([out], [".csv", ".parquet"], inputs)
+    if (
+        Path(new).is_dir()
+        and out.suffix.lower() != ".csv"
+        and out.resolve().is_relative_to(Path(new).resolve())
+    ):
+        raise RegreportError(f"The output {out} would become part of the table {new}. Write it elsewhere.")
     report = api.load(saved)
 
-    from regreport.predict import score as predict
-    from regreport.predict import spreadsheet
+    from regreport.predict.score import Scoring
+    from regreport.predict.spreadsheet import to_csv
+    from regreport.predict.to_parquet import to_parquet
 
-    with Progress("scoring") as progress:
-        scored = predict.predict(report, new, **reading)
-        progress("writing")
-        write_files({out: spreadsheet.to_csv(scored.frame)}, inputs)
+    scored = Scoring(report)
+    with Progress("scoring"):
+        batches, is_text = scored.batches(new, **reading), out.suffix.lower() == ".csv"
+        write_files(
+            {out: to_csv(batch.frame for batch in batches) if is_text else to_parquet(batches)}, inputs
+        )
     tell("predict", Presentation(), report=report, scored=scored)
     _announce([out])
 

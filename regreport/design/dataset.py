@@ -1,9 +1,9 @@
 """The prepared table that the analysis works on."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial, reduce
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,7 @@ from regreport.arrays import Floats, Ints, Sums, added
 from regreport.parallel import in_background
 from regreport.report.data import Data
 
+Names: TypeAlias = Collection[str] | None  # of predictors; None for all
 BLOCK_CELLS = 1 << 19  # a block of the matrix stays in cache, and a long table is never copied whole
 MIN_BLOCK_ROWS = 2048
 
@@ -34,7 +35,7 @@ class Column:
 class Rows(Protocol):
     """Every row of a table that is too long to hold."""
 
-    def total(self, summarise: Callable[["Dataset"], Sums]) -> Sums:
+    def total(self, summarise: Callable[["Dataset"], Sums], reads: Names) -> Sums:
         """See Dataset.total."""
 
 
@@ -94,17 +95,17 @@ class Dataset:
 
     def without(self, rows: Ints) -> "Dataset":
         """Less the rows in hand at these positions, which passes then leave out too."""
-        rest = None if self.rows is None else _RowsWithout(self.rows, self.row_numbers[rows])
-        return replace(self.take(np.delete(np.arange(len(self)), rows)), rows=rest)
+        in_hand = self.take(np.delete(np.arange(len(self)), rows))
+        return changed(self, partial(_without, self.row_numbers[rows]), in_hand)
 
-    def total(self, summarise: Callable[["Dataset"], Sums], width: int = 16) -> Sums:
+    def total(self, summarise: Callable[["Dataset"], Sums], width: int = 16, reads: Names = None) -> Sums:
         """One pass over every row: the sum, part by part, of the tuple that each batch reduces to.
 
         Batches are short enough for a matrix of `width` columns. `summarise` may run in another process,
-        so it must hold no rows of its own.
+        so it must hold no rows of its own. If it `reads` only some predictors, a batch may lack the others.
         """
         if self.rows is not None:
-            return self.rows.total(partial(Dataset.total, summarise=summarise, width=width))
+            return self.rows.total(partial(Dataset.total, summarise=summarise, width=width), reads)
         blocks = list(
             row_blocks(len(self), width, self.all_groups)
         )  # sums by group cost as much as their rows
@@ -119,17 +120,41 @@ class Dataset:
 
 
 @dataclass(frozen=True)
-class _RowsWithout:
+class _ChangedRows:
     rows: Rows
-    numbers: Ints
+    change: Callable[[Dataset], Dataset]
+    reads: Names
 
-    def total(self, summarise: Callable[[Dataset], Sums]) -> Sums:
-        return self.rows.total(partial(_of_others, self.numbers, summarise))
+    def total(self, summarise: Callable[[Dataset], Sums], reads: Names) -> Sums:
+        return self.rows.total(partial(_after, self.change, summarise), self.reads)
 
 
-def _of_others(numbers: Ints, summarise: Callable[[Dataset], Sums], batch: Dataset) -> Sums:
-    left_out = np.flatnonzero(np.isin(batch.row_numbers, numbers))
-    return summarise(batch.without(left_out) if left_out.size else batch)
+def changed(
+    data: Dataset, change: Callable[[Dataset], Dataset], in_hand: Dataset | None = None, reads: Names = None
+) -> Dataset:
+    """`change` applied to the rows in hand, unless that is given, and to each batch of a long table."""
+    rows = None if data.rows is None else _ChangedRows(data.rows, change, reads)
+    return replace(change(data) if in_hand is None else in_hand, rows=rows)
+
+
+def _after(
+    change: Callable[[Dataset], Dataset], summarise: Callable[[Dataset], Sums], batch: Dataset
+) -> Sums:
+    return summarise(change(batch))
+
+
+def only(data: Dataset, names: Collection[str]) -> Dataset:
+    """Without the other predictors, which would be copied with every batch."""
+    return changed(data, partial(_only, tuple(names)), reads=tuple(names))
+
+
+def _only(names: Collection[str], batch: Dataset) -> Dataset:
+    return replace(batch, columns={name: batch.columns[name] for name in names})
+
+
+def _without(numbers: Ints, batch: Dataset) -> Dataset:
+    left_out = np.isin(batch.row_numbers, numbers)
+    return batch.take(np.flatnonzero(~left_out)) if left_out.any() else batch
 
 
 def row_blocks(count: int, width: int, least: int = 0) -> Iterator[slice]:

@@ -109,7 +109,8 @@ def with_unique_ids(fragment: str, seen: Counter[str]) -> str:
 def _analysed(request: Request) -> bytes:
     from regreport.analysis import analyse
 
-    return json.encode(storage.as_saved(analyse(request.source, request.settings), Results))
+    results = analyse(request.source, request.settings, scheduler=request.delivery.scheduler)
+    return json.encode(storage.as_saved(results, Results))
 
 
 def _digest(value: object) -> str:

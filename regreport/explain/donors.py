@@ -10,13 +10,11 @@ from typing import Any
 import numpy as np
 
 from regreport.arrays import Floats, Ints
-from regreport.design.dataset import Column, Dataset
+from regreport.design.dataset import Column, Dataset, only
 from regreport.design.matrix import Design
 from regreport.explain.rows import (
     gaps,
-    group_count,
     means_by,
-    only,
     sums_by,
     target_columns,
     weights_of,
@@ -26,6 +24,7 @@ from regreport.explain.rows import (
 NEIGHBOURS = 5
 MAX_DONORS = 200_000
 DIMENSIONS = 4  # in which the rows of a label are matched
+DRAWS = 2 + DIMENSIONS  # for each gap
 RIDGE = 1e-6
 
 
@@ -41,7 +40,7 @@ class GroupSums:
     @classmethod
     def of(cls, data: Dataset, name: str, log_target: bool) -> "GroupSums":
         assert data.groups is not None
-        known, count = ~gaps(data, name), group_count(data)
+        known, count = ~gaps(data, name), data.group_count
         values = data.columns[name].values[known]
         sums = sums_by(data.groups[known], np.column_stack([values - values.mean(), known[known]]), count)
         return cls(name, means_by(data.groups, target_columns(data, log_target), count), values.mean(), sums)
@@ -90,16 +89,14 @@ class Donors:
     values: Any  # (donors,)
     jitter: float  # breaks ties between rows that are predicted alike
 
-    def fill(self, data: Dataset, name: str, rows: Ints, rng: np.random.Generator) -> Dataset:
+    def fill(self, data: Dataset, name: str, rows: Ints, chances: Floats) -> Dataset:
+        """`chances` is (DRAWS, rows), uniform from 0 to 1."""
         places = self.predictors.matrix(data, rows, known=False) @ self.slopes
-        places += self.jitter * rng.random(places.shape)
+        places += self.jitter * chances[2 : 2 + places.shape[1]].T
         count = min(NEIGHBOURS, len(self.values))
-        which = rng.integers(count, size=len(rows))
+        which = (count * chances[0]).astype(np.int64)
         if places.shape[1] == 1:
-            first = (
-                np.searchsorted(self.places[:, 0], places[:, 0])
-                - (count + rng.integers(2, size=len(rows))) // 2
-            )
+            first = np.searchsorted(self.places[:, 0], places[:, 0]) - (count + (chances[1] < 0.5)) // 2
             chosen = first.clip(0, len(self.values) - count) + which
         else:
             from scipy.spatial import KDTree

@@ -6,13 +6,14 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from regreport.design.dataset import Dataset
+from regreport.arrays import Floats
+from regreport.design.dataset import Dataset, changed
 from regreport.design.encode import encode
+from regreport.design.hashing import uniform
 from regreport.design.terms import Part, Term
-from regreport.explain.donors import Donors, GroupSums, Predictors, draw, with_values
+from regreport.explain.donors import DRAWS, Donors, GroupSums, Predictors, draw, with_values
 from regreport.explain.rows import (
     canonical_order,
-    changed,
     gaps,
     spaced,
 )
@@ -62,7 +63,7 @@ class Imputer:
             donors, settling = {}, slow if index else [*slow, *slow, *slow, *names]
             for name in [*settling, *names] if len(names) > 1 else names:
                 donors[name] = draw(filled, name, predictors[name], known[name], rng)
-                filled = donors[name].fill(filled, name, holes[name], rng)
+                filled = donors[name].fill(filled, name, holes[name], rng.random((DRAWS, len(holes[name]))))
             yield changed(data, partial(_fill_batch, donors, (seed, index)), filled)
 
     def _predictors(self, filled: Dataset, name: str) -> Predictors:
@@ -86,7 +87,12 @@ class Imputer:
         plain = (Term((Part(other),)) for other in [*partners, *others])
         shaped = (term for term in self.terms if len(term.parts) == 1 and term.parts[0].column in others)
         design = encode(list(dict.fromkeys([*plain, *shaped])), filled.columns)
-        groups = None if data.groups is None else GroupSums.of(data, name, self.log_target)
+        # Most groups of a long table have no rows in hand.
+        groups = (
+            None
+            if data.groups is None or data.rows is not None
+            else GroupSums.of(data, name, self.log_target)
+        )
         return Predictors(
             [name, *partners, *others],
             design,
@@ -101,12 +107,18 @@ class Imputer:
 
 
 def _fill_batch(donors: Mapping[str, Donors], seed: tuple[int, int], batch: Dataset) -> Dataset:
-    """Rows of a long table that are not in hand. Each pass draws the same values for them."""
-    rng = np.random.default_rng([*seed, *batch.row_numbers[:1].tolist()])
-    holes = {name: rows for name in donors if len(rows := np.flatnonzero(gaps(batch, name)))}
-    for name, rows in holes.items():
-        batch = with_values(batch, name, rows, rng.choice(donors[name].values, len(rows)))
-    for _ in range(1 if len(holes) == 1 else SWEEPS):
-        for name, rows in holes.items():
-            batch = donors[name].fill(batch, name, rows, rng)
+    """Rows of a long table that are not in hand. Each draws the same values in every pass and batch."""
+    holes = {name: np.flatnonzero(gaps(batch, name)) for name in donors}
+
+    def chances(name: str, sweep: int, count: int) -> Floats:
+        numbers, place = batch.row_numbers[holes[name]], list(donors).index(name)
+        return np.array([uniform(numbers, *seed, place, sweep, draw) for draw in range(count)])
+
+    for name, own in donors.items():
+        start = own.values[(chances(name, 0, 1)[0] * len(own.values)).astype(np.int64)]
+        batch = with_values(batch, name, holes[name], start)
+    for sweep in range(1 if len(donors) == 1 else SWEEPS):
+        for name, own in donors.items():
+            if len(holes[name]):
+                batch = own.fill(batch, name, holes[name], chances(name, 1 + sweep, DRAWS))
     return batch

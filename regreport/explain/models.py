@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from regreport.design.dataset import Dataset
+from regreport.design.dataset import Dataset, only
 from regreport.design.matrix import Design
 from regreport.design.terms import Part, Term, merged
 from regreport.explain.arithmetic import IDENTITY
@@ -12,7 +12,7 @@ from regreport.explain.averages import Averages, Scale
 from regreport.explain.estimation import adjust
 from regreport.explain.evidence import Evidence, is_plain
 from regreport.explain.impute import Imputer, imputable
-from regreport.explain.rows import canonical_order, cases, gaps, only
+from regreport.explain.rows import canonical_order, cases, gaps
 from regreport.explain.screen import Screen
 from regreport.explain.selection import DoubleSelection, is_crowded
 from regreport.explain.structure import Comparison, Structure

@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 from msgspec.structs import replace
@@ -12,7 +11,7 @@ from regreport.design.bases.basis import transformed
 from regreport.design.dataset import Dataset
 from regreport.design.terms import Term
 from regreport.explain.averages import Averages
-from regreport.explain.rows import changed, target_columns
+from regreport.explain.rows import target_columns
 from regreport.report.effects import Difference, Effect, SetAside
 
 MOST = 3  # more such rows are a part of the data, not an accident
@@ -66,11 +65,7 @@ def absurd_rows(data: Dataset, terms: Sequence[Term], averages: Averages) -> Int
 
 def without(data: Dataset, rows: Ints) -> Dataset:
     summary = replace(data.summary, rows_used=data.summary.rows_used - len(rows))
-    return dataclasses.replace(changed(data, partial(_without, data.row_numbers[rows])), summary=summary)
-
-
-def _without(numbers: Ints, batch: Dataset) -> Dataset:
-    return batch.take(np.flatnonzero(~np.isin(batch.row_numbers, numbers)))
+    return dataclasses.replace(data.without(rows), summary=summary)
 
 
 def decided(with_them: Sequence[Effect], others: Sequence[Effect], numbers: Ints) -> SetAside | None:

@@ -1,48 +1,18 @@
-"""Small things about a table's rows: weights, gaps, quantiles, and changing every batch alike."""
+"""Small things about a table's rows: weights, gaps and quantiles."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from regreport.arrays import Bools, Floats, Ints
-from regreport.design.dataset import Column, Dataset, Rows, Sums
+from regreport.design.dataset import Column, Dataset
 
 QUANTILE_ROWS = 100_000
-Change = Callable[[Dataset], Dataset]
-
-
-@dataclass(frozen=True)
-class ChangedRows:
-    rows: Rows
-    change: Change
-
-    def total(self, summarise: Callable[[Dataset], Sums]) -> Sums:
-        return self.rows.total(partial(_after, self.change, summarise))
-
-
-def _after(change: Change, summarise: Callable[[Dataset], Sums], batch: Dataset) -> Sums:
-    return summarise(change(batch))
-
-
-def changed(data: Dataset, change: Change, in_hand: Dataset | None = None) -> Dataset:
-    """`change` applied to the rows in hand, unless that is given, and to each batch of a long table."""
-    rows = None if data.rows is None else ChangedRows(data.rows, change)
-    return replace(change(data) if in_hand is None else in_hand, rows=rows)
 
 
 def with_columns(data: Dataset, columns: Iterable[Column]) -> Dataset:
     return replace(data, columns=data.columns | {column.name: column for column in columns})
-
-
-def only(data: Dataset, names: Collection[str]) -> Dataset:
-    """Without the other predictors, which would be copied with every batch."""
-    return changed(data, partial(_only, tuple(names)))
-
-
-def _only(names: Sequence[str], batch: Dataset) -> Dataset:
-    return replace(batch, columns={name: batch.columns[name] for name in names})
 
 
 def weights_of(data: Dataset) -> Floats:
@@ -52,11 +22,6 @@ def weights_of(data: Dataset) -> Floats:
 def cases(data: Dataset) -> float:
     """How many rows the whole table stands for."""
     return data.summary.cases or data.summary.rows_used
-
-
-def group_count(data: Dataset) -> int:
-    assert data.groups is not None
-    return int(data.groups.max()) + 1
 
 
 def gaps(data: Dataset, name: str) -> Bools:

@@ -9,7 +9,7 @@ import numpy as np
 
 from regreport.arrays import Floats, Ints
 from regreport.design.dataset import Dataset
-from regreport.explain.rows import group_count, spaced, sums_by
+from regreport.explain.rows import spaced, sums_by
 from regreport.explain.uncertainty import Spread
 from regreport.inference.covariance import FULL_LEVERAGE
 from regreport.inference.scorer import RowScores
@@ -29,7 +29,7 @@ class Clusters(NamedTuple):
 
 
 def by_group(data: Dataset) -> Clusters:
-    return Clusters(group_count(data), _groups)
+    return Clusters(data.group_count, _groups)
 
 
 def by_label(data: Dataset, absorbed: str) -> Clusters:
@@ -107,7 +107,7 @@ class Scored:
         Unlike the jackknife, it knows how uncertain a level is that only one group has. `least` is the least
         variance that a row's own error can have.
         """
-        summarise = partial(_group_moments, self.scorer, group_count(self.data))
+        summarise = partial(_group_moments, self.scorer, self.data.group_count)
         sums, squares = self.data.total(summarise, len(self.root))
         errors, sizes, loadings = sums[:, 0], sums[:, 1], sums[:, 2:] @ self.root
         lengths, shared = (loadings**2).sum(axis=1), loadings.T @ loadings

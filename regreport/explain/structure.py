@@ -10,13 +10,11 @@ import numpy as np
 from regreport.arrays import Bools, Floats, Ints
 from regreport.design.absorb import Levels
 from regreport.design.bases.season import part_of_date
-from regreport.design.dataset import Column, Dataset
+from regreport.design.dataset import Column, Dataset, changed
 from regreport.design.encode import encode
 from regreport.design.matrix import Design
 from regreport.design.terms import Part, Term
 from regreport.explain.rows import (
-    changed,
-    group_count,
     means_by,
     standardised,
     sums_by,
@@ -164,7 +162,7 @@ class Structure:
             data = changed(data, _with_trend)
         if comparison.within_groups and data.groups is not None:
             design = encode([*before, *terms], data.columns)
-            sums = data.total(partial(_group_sums, design, group_count(data)))[0]
+            sums = data.total(partial(_group_sums, design, data.group_count))[0]
             means = sums / np.maximum(sums[:, :1], 1e-300)
             data = changed(data, partial(_with_means, _independent(means[sums[:, 0] > 0]), means))
         after = [Term((Part(name),)) for name in data.columns if name not in plain]

@@ -9,13 +9,13 @@ import numpy as np
 from msgspec.structs import replace
 
 from regreport.arrays import Bools, Floats, Ints
-from regreport.design.dataset import Dataset
+from regreport.design.dataset import Dataset, only
 from regreport.design.encode import encode
 from regreport.design.terms import Part, Term
 from regreport.errors import CannotRun
 from regreport.explain.averages import Averages
 from regreport.explain.estimation import unadjusted
-from regreport.explain.rows import only, sums_by, weights_of
+from regreport.explain.rows import sums_by, weights_of
 from regreport.explain.subject import MAX_LEVELS, Subject
 from regreport.inference.fitting import NO_ROWS
 from regreport.report.effects import Difference, Effect, Level

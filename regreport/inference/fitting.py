@@ -45,7 +45,7 @@ def fit(
     """
     left_out = without if callable(without) else data.row_numbers[without] if len(without) else None
     cases = Cases(family_of(data.summary), log_target, left_out)
-    rows, weight_sum = data.total(cases.counts)
+    rows, weight_sum = data.total(cases.counts, reads=None if callable(without) else ())
     weights = cases.weights(data)
     within = within_of(design, data, weights)
     response = cases.observed(data).values[0]
@@ -191,7 +191,7 @@ def _maximum_likelihood(
 def _on_every_row(
     data: Dataset, design: Design, cases: Cases, start: tuple[Floats, Floats], separated: Floats | None
 ) -> tuple[Step, Method]:
-    """`separated` is the sample's matrix, if its fit diverges. The other rows may yet hold the estimate back."""
+    """`separated` is the sample's matrix, if its fit diverges. The other rows may yet hold it back."""
     family, loss = cases.family, partial(_batch_loss, cases, design)
 
     def is_there(step: Step) -> bool:

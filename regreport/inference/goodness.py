@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import chdtrc, fdtrc
 
 from regreport.design.absorb import absorbed_df
-from regreport.design.dataset import Dataset
+from regreport.design.dataset import Dataset, only
 from regreport.inference.fitted import FinalFit
 from regreport.inference.fitting import fit
 from regreport.inference.scorer import Cases
@@ -23,13 +23,17 @@ def goodness(fitted: FinalFit, all_in_variance: float | None, worth: float) -> d
     family, data, rows = fitted.family, fitted.data, fitted.weight_sum
     slopes, deviance = fitted.coefficients.size - family.outputs, np.array(fitted.deviance)
     size = fitted.coefficients.size + len(fitted.extra)
-    total = fit(data, fitted.design.with_columns([0]), fitted.log_target).deviance if slopes else deviance
+    total = (
+        fit(only(data, ()), fitted.design.with_columns([0]), fitted.log_target).deviance
+        if slopes
+        else deviance
+    )
     sums = family.error_sums(fitted.response, fitted.means, data.sizes, data.weights)[1]
     in_hand = len(data) if data.weights is None else data.weights.sum()
     errors = family.errors(sums, in_hand, float(np.cov(fitted.response, aweights=data.weights, ddof=0)))
     values: dict[str, Any]
     with np.errstate(divide="ignore", invalid="ignore"):  # a perfect fit, or no slopes: undefined is null
-        constant = data.total(partial(_constant, fitted.scorer.cases))[0]
+        constant = data.total(partial(_constant, fitted.scorer.cases), reads=())[0]
         badness, searched = (family.misfit(deviance * k, rows * k, constant * k) for k in (1.0, worth))
         gain = (total - deviance) / fitted.scale if slopes else np.nan
         if family.least_squares:

@@ -1,6 +1,6 @@
 """A table as CSV that is safe to open in a spreadsheet."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import pandas as pd
 import pyarrow as pa
@@ -14,11 +14,13 @@ NEEDS_QUOTES = b',;"\t\r\n'
 BLOCK_ROWS = 1 << 16
 
 
-def to_csv(frame: pd.DataFrame) -> Iterator[bytes]:
+def to_csv(frames: Iterable[pd.DataFrame]) -> Iterator[bytes]:
     """UTF-8 and comma-separated, a block at a time. Text that would run gets an apostrophe in front."""
-    yield _lines([pa.array([str(name)]) for name in frame.columns])
-    for start in range(0, len(frame), BLOCK_ROWS):
-        yield _lines([_arrow(column) for _, column in frame.iloc[start : start + BLOCK_ROWS].items()])
+    for index, frame in enumerate(frames):
+        if not index:
+            yield _lines([pa.array([str(name)]) for name in frame.columns])
+        for start in range(0, len(frame), BLOCK_ROWS):
+            yield _lines([_arrow(column) for _, column in frame.iloc[start : start + BLOCK_ROWS].items()])
 
 
 def _arrow(column: pd.Series) -> pa.Array:

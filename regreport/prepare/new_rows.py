@@ -1,7 +1,7 @@
 """Read new rows as the training rows were read, for prediction."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -24,6 +24,7 @@ from regreport.read.cells.quantities import check_finite, same_sign
 from regreport.read.cells.variable import Variable
 from regreport.read.names import find, listed, quoted
 from regreport.read.source import Source, read_table
+from regreport.read.table import Table
 from regreport.report.data import ColumnSpec, Data, Decision
 from regreport.settings import Settings
 
@@ -32,19 +33,34 @@ _TOLD = ("stray_words", "beyond_limit", "flags", "gap_codes")
 
 @dataclass(frozen=True)
 class NewRows:
-    frame: pd.DataFrame  # the input: a DataFrame as it is, or a file's cells as text
+    table: Table
     columns: dict[str, Column]  # NaN for a gap; -1 for a label that has no level
     unseen: dict[str, Bools]  # for each column of labels, the rows whose label training never saw
     target: Column | None  # NaN or -1 where it is blank or unknown
     notices: list[Decision] = field(default_factory=list)  # how the rows were read
-    sep: str | None = None  # of a delimited file
-    decimal: str = "."
     sizes: Floats | None = None  # exposures or trials, if the file has them; NaN for a gap
     absorbed: dict[str, Column] = field(default_factory=dict)  # -1 for a blank or an unseen label
+    given: pd.DataFrame | None = None
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        """The input: a DataFrame as it is, or a file's cells as text."""
+        if self.given is not None:
+            return self.given.copy(deep=False)
+        frame = pa.table({name: as_text(cells) for name, cells in self.table.columns.items()}).to_pandas()
+        return frame.set_axis(self.headings, axis=1)
+
+    @property
+    def headings(self) -> list[str]:
+        return [self.table.headings.get(name, name) for name in self.table.columns]
 
 
 def read_new_rows(source: Source, data: Data, settings: Settings, needed: Collection[str]) -> NewRows:
-    table, _, _ = read_table(source, settings, every_row=True)
+    rows = new_rows_of(read_table(source, settings, every_row=True)[0], data, needed)
+    return replace(rows, given=source) if isinstance(source, pd.DataFrame) else rows
+
+
+def new_rows_of(table: Table, data: Data, needed: Collection[str]) -> NewRows:
     file = table.conventions
     # A name that differs only in case is the same column, unless training had both.
     folded = {name.casefold(): name for name in table.columns if name not in data.specs}
@@ -93,14 +109,7 @@ def read_new_rows(source: Source, data: Data, settings: Settings, needed: Collec
         except RegreportError:  # a placeholder such as "TBD"; the predictions do not need the target
             notices.append(Decision("read", "unreadable_target", spec.sources))
 
-    if isinstance(source, pd.DataFrame):
-        frame = source.copy(deep=False)
-    else:
-        frame = pa.table({name: as_text(cells) for name, cells in table.columns.items()}).to_pandas()
-        frame.columns = pd.Index([table.headings.get(name, name) for name in table.columns])
-    return NewRows(
-        frame, columns, unseen, target, condense(notices), file.sep, file.likely_decimal, sizes, absorbed
-    )
+    return NewRows(table, columns, unseen, target, condense(notices), sizes, absorbed)
 
 
 def _numbers(

@@ -63,7 +63,7 @@ def _look_up(texts: pa.Array, code: dict[str, int]) -> Ints:
 
 
 def different_texts(cells: Cells) -> tuple[pa.Array, Ints]:
-    """As `distinct`, but it spells only the different values. A text may be listed twice, or be in no cell."""
+    """As `distinct`, but it spells only the different values. A text may recur, or be in no cell."""
     whole = cells.combine_chunks()
     encoded = whole if pa.types.is_dictionary(cells.type) else whole.dictionary_encode()
     values = pa.chunked_array([encoded.dictionary, pa.nulls(1, encoded.dictionary.type)])

@@ -144,7 +144,7 @@ class Resampler:
 
     @cached_property
     def _rows_and_constant(self) -> tuple[float, float]:
-        return self.data.total(partial(_rows_and_constant, self.working))
+        return self.data.total(partial(_rows_and_constant, self.working), reads=())
 
     @cached_property
     def _curved_rows(self) -> WeightedProducts:

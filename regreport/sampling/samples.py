@@ -144,16 +144,15 @@ class Samples:
             if self.approximate
             else self.exact
         )
-        return Searcher(
-            loss, self.gram, self.space, self.settings, self.whole_table_first and not self.approximate
-        )
+        first = self.whole_table_first and not self.approximate
+        return Searcher(loss, self.gram, self.space, self.settings, first, self.table.working.extra.size)
 
     def exact_searcher(self, space: Space) -> Searcher:
         table = self.table
         loss = (
             self.gram if table.family.least_squares else self.expansion if table.expands_all else self.exact
         )
-        return Searcher(loss, self.gram, space, self.settings)
+        return Searcher(loss, self.gram, space, self.settings, extras=table.working.extra.size)
 
     def coefficients(self, inside: Bools, exact: bool = True) -> Floats:
         """(samples, outputs, width): each sample's fit of its own model, on the working scale."""

@@ -65,7 +65,7 @@ def make_working(
 ) -> tuple[Working, FixedEffects | None]:
     """With absorbed levels and a likelihood, also the fit of every plain column, around which it works."""
     weights = np.ones(len(data)) if data.weights is None else data.weights
-    worth = float(np.divide(*data.total(_weight_sums))) if data.summary.weights else 1.0
+    worth = float(np.divide(*data.total(_weight_sums, reads=()))) if data.summary.weights else 1.0
     working = Working(design, family, responses, worth, family.first_extra(family.observed(data)))
     if not data.absorbed:
         return working, None

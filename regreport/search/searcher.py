@@ -44,6 +44,7 @@ class Searcher:
     space: Space
     settings: Settings
     whole_table_first: bool = True  # sample 0 is the whole table, and deserves the larger budgets
+    extras: int = 0  # the parameters beside the coefficients. Every model has them, so they decide no search
     found: dict[str, Selection] = field(default_factory=dict)
 
     def __len__(self) -> int:

@@ -34,7 +34,7 @@ def describe_searches(searcher: Searcher, names: list[str], misfit: Misfit) -> d
             cp=models[index].cp,
             adj_r2=models[index].adj_r2,
             steps=[
-                _step(taken, name.rsplit("_", 1)[1], names, misfit, _extras(searcher))
+                _step(taken, name.rsplit("_", 1)[1], names, misfit, searcher.extras)
                 for taken in selection.steps
             ],
             exact=selection.exact,
@@ -103,7 +103,7 @@ def _describe(searcher: Searcher, models: Bools, names: list[str], misfit: Misfi
     loss, space = searcher.loss, searcher.space
     rows = loss.rows[:1]
     deviance, rank = measure_models(searcher, models)
-    badness, rank = misfit(deviance), rank + _extras(searcher)
+    badness, rank = misfit(deviance), rank + searcher.extras
     aic, bic = (badness + penalty(name, rows) * rank for name in ("aic", "bic"))
     cp = adj_r2 = np.full(len(models), np.nan)
     if searcher.least_squares and loss.parameters < rows[0]:
@@ -116,11 +116,6 @@ def _describe(searcher: Searcher, models: Bools, names: list[str], misfit: Misfi
             models, rank, np.array([aic, bic, cp, adj_r2]).T.tolist(), strict=True
         )
     ]
-
-
-def _extras(searcher: Searcher) -> int:
-    """The family's parameters beside the coefficients. Every model has them, so they decide no search."""
-    return searcher.loss.at_zero.extra.shape[1] if isinstance(searcher.loss, Likelihood) else 0
 
 
 def _step(taken: Taken, rule: str, names: list[str], misfit: Misfit, extras: int) -> Step:

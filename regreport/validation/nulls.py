@@ -42,7 +42,9 @@ def null_of(whole: Samples, rng: np.random.Generator) -> Null:
     rows = sample_rows(len(data), MAX_ROWS)
     rows = rows[np.argsort(table.units.of_row[rows], kind="stable")]  # the file's order must not matter
     some = data.take(rows)
-    both = np.column_stack([table.working.matrix(some), table.working.targets(some).T])
+    # Without the division, a few rows with a large exposure or many trials would dominate every draw.
+    spreads = 1.0 if some.sizes is None else np.sqrt(some.sizes)
+    both = np.column_stack([table.working.matrix(some), (table.working.targets(some) / spreads).T])
     width, clusters = (
         table.design.width,
         None if clusters is None else np.unique(clusters[rows], return_inverse=True)[1],
@@ -91,7 +93,7 @@ def _flipped_blocks(whole: Samples, rng: np.random.Generator) -> Null:
     cross = np.tensordot(_signs(len(table.units), rng), table.unit_scores(), axes=1).swapaxes(1, 2)
     cross = (cross / spreads[:width] / spreads[width:, None])[:, :, 1:]
     return Null(
-        "flip_blocks", cross, whole.with_curves.gram.centred[0, :-1, :-1].__getitem__, len(table.data)
+        "flip_blocks", cross, whole.with_curves.gram.centred[0, :-1, :-1].__getitem__, table.data.all_rows
     )
 
 

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 import regreport
 from regreport.errors import RegreportError
-from regreport.predict.score import predict
+from regreport.predict.score import Scoring
 from tests.commands import CARS, EXAMPLES, example, run
 
 # new <- data.frame(wt = c(2.5, 3.4, 6), hp = c(100, 180, 40), cyl = factor(c(4, 8, 6)))
@@ -153,21 +153,27 @@ def test_a_missing_column_is_named(report):
         report.predict(pd.DataFrame({"a": [1.0], "b": [1.0]}))
 
 
+def accuracy(report, table):
+    scoring = Scoring(report)
+    list(scoring.batches(table))
+    return scoring.accuracy
+
+
 @pytest.mark.parametrize("rows", [1, 20, 2000])
 def test_like_rows_keep_the_promise_and_shifted_rows_break_it(rows):
     report = example("houses")
     houses = pd.read_csv(EXAMPLES / "houses.csv")
     samples = [houses.sample(rows, replace=True, random_state=seed) for seed in range(10)]
-    assert {predict(report, sample).accuracy.verdict for sample in samples} == {"as_promised"}
+    assert {accuracy(report, sample).verdict for sample in samples} == {"as_promised"}
     shifted = [sample.assign(price=sample.price + 200_000) for sample in samples]
-    assert {predict(report, sample).accuracy.verdict for sample in shifted} == {"worse"}
+    assert {accuracy(report, sample).verdict for sample in shifted} == {"worse"}
 
 
 def test_only_rows_with_a_known_target_are_judged():
     table = pd.read_csv(EXAMPLES / "churn.csv").head(4).assign(churned=["yes", None, "maybe", "no"])
-    assert predict(example("churn"), table).accuracy.rows == 2
-    assert predict(example("churn"), table.assign(churned=None)).accuracy is None
-    assert predict(example("churn"), table.drop(columns="churned")).accuracy is None
+    assert accuracy(example("churn"), table).rows == 2
+    assert accuracy(example("churn"), table.assign(churned=None)) is None
+    assert accuracy(example("churn"), table.drop(columns="churned")) is None
 
 
 def test_the_command_keeps_cells_as_written_whatever_the_training_file_was(tmp_path, monkeypatch):

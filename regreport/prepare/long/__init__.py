@@ -60,11 +60,12 @@ def _dataset(batches: Batches, encoder: Encoder, sample: Sample, known: Census, 
     scale = found.rows / found.weight if summary.weights else 1.0
     (some,) = known.batches
     summary = replace(summary, sample=len(some))
+    gappy = [name for line in found.lines.values() if line.reason == "incomplete" for name in line.columns]
     finish = Finish(summary, found.groups, np.argsort(order), scale)
     rows = (
         HeldRows(list(map(finish, found.batches)))
         if found.batches
-        else StreamedRows(batches, encoder, finish)
+        else StreamedRows(batches, encoder, finish, gappy)
     )
     some = finish(some)
     if (shares := sample.shares_of(some.row_numbers)) is not None:

@@ -1,9 +1,11 @@
 """Read any batch of a long table as its sample was read."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
+from msgspec import structs
 
 from regreport.arrays import Bools, Floats
 from regreport.design.dataset import Column, Dataset
@@ -50,9 +52,14 @@ class Encoder:
     @property
     def names(self) -> set[str]:
         """The columns of the file that it reads."""
-        specs = [*self.summary.specs.values(), *self.amounts.values(), *filter(None, [self.time])]
+        specs = [self.summary.specs[name] for name in [self.summary.target, *self.summary.predictors]]
+        specs += [*self.amounts.values(), *filter(None, [self.time])]
         others = [self.summary.group, self.within_year and self.within_year[0]]
         return {name for spec in specs for name in spec.sources} | {name for name in others if name}
+
+    def only(self, names: Collection[str]) -> "Encoder":
+        kept = [name for name in self.summary.predictors if name in names]
+        return replace(self, summary=structs.replace(self.summary, predictors=kept))
 
     def __call__(self, batch: Table) -> Dataset:
         return self.dataset(batch, self.read(batch))

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from regreport.arrays import Ints, Sums
-from regreport.design.dataset import Dataset
+from regreport.design.dataset import Dataset, Names
 from regreport.prepare.long.encoder import Encoder
 from regreport.read.long.batches import Batches, on_two_threads
 from regreport.read.table import Table
@@ -37,7 +37,7 @@ class Finish:
 class HeldRows:
     batches: list[Dataset]
 
-    def total(self, summarise: Callable[[Dataset], Sums]) -> Sums:
+    def total(self, summarise: Callable[[Dataset], Sums], reads: Names) -> Sums:
         return on_two_threads(summarise, self.batches)
 
 
@@ -46,9 +46,11 @@ class StreamedRows:
     batches: Batches
     encoder: Encoder
     finish: Finish
+    gappy: list[str]  # the predictors for whose gaps rows are dropped
 
-    def total(self, summarise: Callable[[Dataset], Sums]) -> Sums:
-        return self.batches.total(partial(_encoded, self.encoder, self.finish, summarise), self.encoder.names)
+    def total(self, summarise: Callable[[Dataset], Sums], reads: Names) -> Sums:
+        encoder = self.encoder if reads is None else self.encoder.only({*reads, *self.gappy})
+        return self.batches.total(partial(_encoded, encoder, self.finish, summarise), encoder.names)
 
 
 def _encoded(

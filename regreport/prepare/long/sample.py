@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from regreport.arrays import Bools, Floats, Ints
 from regreport.design.hashing import uniform
-from regreport.families.default import MAX_CLASSES
+from regreport.families.default import MAX_CLASSES, Choice
 from regreport.prepare.group_names import Says, name_says
 from regreport.prepare.levels import ENOUGH_ROWS, MAX_LEVELS
 from regreport.prepare.long.keys import group_keys
@@ -131,7 +131,8 @@ def draw(batches: Batches, roles: Roles, settings: Settings) -> Sample:
 
 
 def _has_classes(numbers: Counter[str], settings: Settings) -> bool:
-    return len(numbers.keys() - {""}) == 2 or bool(settings.event or settings.family)
+    asked = settings.family is not None and Choice(settings.family).has_classes
+    return len(numbers.keys() - {""}) == 2 or settings.event is not None or asked
 
 
 def _second_chances(counts: Counter[str], rate: float, wanted: int) -> dict[str, float]:

@@ -151,7 +151,7 @@ def _unified(schema: pa.Schema | None, own: pa.Schema, path: Path) -> pa.Schema:
 
 
 def _arranged(schema: pa.Schema, keys: list[dict[str, Any]]) -> pa.Schema:
-    """Partition columns go back where pandas had them, or else first: the last column is taken for the target."""
+    """Partition columns go back where pandas had them, or else first: the last is the likely target."""
     names = [name for name in dict.fromkeys(name for own in keys for name in own) if name not in schema.names]
     fields = [pa.field(name, pa.array([own.get(name) for own in keys]).type) for name in names]
     fields += [field for field in schema if not _ROW_COUNTER.fullmatch(field.name)]
@@ -188,8 +188,8 @@ def _named(path: str | Path) -> Iterator[None]:
         yield
     except (FileNotFoundError, PermissionError) as error:
         raise RegreportError(
-            f'"{path}" cannot be read: {os.strerror(error.errno or 0)}. It must stay in place during the run, '
-            "and on a cluster every worker must reach it by this path."
+            f'"{path}" cannot be read: {os.strerror(error.errno or 0)}. It must stay in place during the '
+            "run, and on a cluster every worker must reach it by this path."
         ) from None
     except (pa.ArrowException, OSError, ValueError) as error:
         raise RegreportError(f'"{path}": {damaged("Parquet", error)}') from None

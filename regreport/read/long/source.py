@@ -13,7 +13,7 @@ from regreport.settings import Settings
 
 def open_batches(source: Any, settings: Settings, cluster: Runner | None = None) -> Batches | None:
     """None for a source that `read_table` reads whole."""
-    if "dask.dataframe" in sys.modules and isinstance(source, sys.modules["dask.dataframe"].DataFrame):
+    if is_dask_frame(source):
         from regreport.read.long.cluster import open_dask_frame
 
         batches = open_dask_frame(source, settings, cluster)
@@ -29,6 +29,11 @@ def open_batches(source: Any, settings: Settings, cluster: Runner | None = None)
     if not batches.rows or not batches.width:
         raise RegreportError("The table has no rows of data. Export it again with its records.")
     return batches
+
+
+def is_dask_frame(source: Any) -> bool:
+    """Whoever has one has already loaded Dask."""
+    return "dask.dataframe" in sys.modules and isinstance(source, sys.modules["dask.dataframe"].DataFrame)
 
 
 def _is_long(path: Path, cluster: Runner | None) -> bool:
