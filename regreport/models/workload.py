@@ -8,6 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace as replace_record
 
 from regreport.design.dataset import Dataset
+from regreport.design.gather import can_be_gathered, gathered
 from regreport.design.terms import Term
 from regreport.errors import RegreportError
 from regreport.families import family_of
@@ -52,7 +53,7 @@ def require_affordable(data: Dataset, terms: Sequence[Term]) -> None:
     widths = {term.name: prod(_width(data, part.column) for part in term.parts) for term in terms}
 
     def cost(widths: Sequence[int], outputs: int = family.outputs) -> Workload:
-        return workload(len(data), widths, outputs, family.least_squares)
+        return workload(data.all_rows, widths, outputs, family.least_squares)
 
     if (needed := cost(list(widths.values()))).affordable:
         return
@@ -78,7 +79,7 @@ def require_affordable(data: Dataset, terms: Sequence[Term]) -> None:
 def absorb_many_levels(data: Dataset, settings: Settings) -> Dataset:
     """Where dummy columns would be costly, the widest labels become fixed effects, which need none."""
     widths = {name: _width(data, name) for name in data.columns}
-    rows = min(len(data), COUNTED_ROWS)
+    rows = min(data.all_rows, COUNTED_ROWS)
     if not family_of(data.summary).absorbs or settings.formula or sum(widths.values()) >= rows:
         return data
     asked = resolve(
@@ -89,8 +90,9 @@ def absorb_many_levels(data: Dataset, settings: Settings) -> Dataset:
     for name in sorted(many, key=lambda name: -widths[name])[: len(widths) - 1]:
         if rows * sum(widths[other] for other in many if other not in moved) ** 2 > MAX_DUMMY_WORK:
             moved.append(name)
-    if not moved:
+    if not moved or not can_be_gathered(data):
         return data
+    data = gathered(data)
     lines = [Decision("role", "many_levels", [name], widths[name] + 1, option="--keep") for name in moved]
     summary = replace_record(
         data.summary,

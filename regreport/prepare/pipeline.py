@@ -6,6 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from regreport.design.dataset import Dataset
+from regreport.design.gather import MAX_WHOLE_CELLS
 from regreport.design.terms import Term
 from regreport.errors import CannotRun, RegreportError
 from regreport.parallel import in_background
@@ -23,7 +24,6 @@ from regreport.read.table import Table
 from regreport.settings import Settings
 
 LONG_ROWS = 250_000  # past these, decisions rest on a sample
-MAX_WHOLE_CELLS = 200_000_000  # that are brought into memory for a model that cannot work in batches
 Prepared = tuple[Dataset, list[Term] | None]
 
 

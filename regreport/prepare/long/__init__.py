@@ -10,7 +10,7 @@ from regreport.design.dataset import Dataset
 from regreport.design.terms import Term
 from regreport.errors import CannotRun
 from regreport.prepare.learn import learn
-from regreport.prepare.long.census import MAX_GROUPS, Census, census, counted
+from regreport.prepare.long.census import MAX_GROUPS, Census, counted, take_census
 from regreport.prepare.long.encoder import Encoder, encoder_of
 from regreport.prepare.long.rows import Finish, HeldRows, StreamedRows
 from regreport.prepare.long.sample import Sample, draw
@@ -43,8 +43,8 @@ def learn_long(
     for attempt in range(1, ROUNDS + 1):
         learned, terms = learn(sample.copy(), roles, settings)
         encoder = encoder_of(learned, sample.table, roles)
-        known = census(encoder, frozenset(), True, sample.table)[0]
-        (found,) = batches.total(partial(census, encoder, frozenset(known.marks), hold), encoder.names)
+        known = take_census(encoder, frozenset(), True, sample.table)[0]
+        (found,) = batches.total(partial(take_census, encoder, frozenset(known.marks), hold), encoder.names)
         if not found.marks or attempt == ROUNDS:
             break
         sample = sample.with_rows(batches, np.unique(np.concatenate(list(found.marks.values()))))

@@ -59,7 +59,7 @@ class Census:
         return Census(*counts, ranges, lines, marks, groups, self.batches + other.batches)
 
 
-def census(encoder: Encoder, seen: Collection[Mark], hold: bool, batch: Table) -> tuple[Census]:
+def take_census(encoder: Encoder, seen: Collection[Mark], hold: bool, batch: Table) -> tuple[Census]:
     """`seen` are the marks that the sample has."""
     reading, summary = encoder.read(batch), encoder.summary
     for variable in filter(
