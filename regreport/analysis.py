@@ -31,7 +31,6 @@ from regreport.report.results import SCHEMA_VERSION, Results
 from regreport.search.summary import best_by_size, describe_searches
 from regreport.settings import Settings
 from regreport.validation.compare import compare
-from regreport.validation.scale import explaining_fit
 from regreport.validation.stability import stability
 
 PACKAGES = ("regreport", "numpy", "scipy", "pandas", "statsmodels")
@@ -88,7 +87,7 @@ def _analyse(every_row: Plan, settings: Settings, progress: Progress) -> Results
     shown = show(plan, compared)
 
     progress("explaining")
-    data, told = under(every_row.data, chosen.family.name), explaining_fit(compared)
+    data, told = under(every_row.data, chosen.family.name), compared.fits[compared.told]
     effects, explanation = explain(data, plan.plain, told.chosen_design.terms, told.log_target, settings)
 
     progress("checking")

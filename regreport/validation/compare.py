@@ -17,8 +17,10 @@ from regreport.settings import Settings
 from regreport.validation.errors import Errors, measure, usual_miss
 from regreport.validation.noise import LEVEL, noise_test
 from regreport.validation.recommend import KINDS, Standings, clearly_lower, mean_and_se
+from regreport.validation.scale import better_logged
 
 CURVE_COST = 2  # curves and logs are about as hard to explain as this many more coefficients
+VAST = 1000.0  # the largest value over the smallest, past which squared error hears only the top rows
 # Where candidates are equally simple, the one named first here is recommended.
 PREFERRED = (
     "all_in",
@@ -41,6 +43,7 @@ class Comparison:
     recommended: str
     shown: str  # the recommended candidate, or the one that the user named
     explained: str  # the same, or for a penalised one the best candidate that has ordinary tests
+    told: str  # the ordinary candidate whose shapes and scale the effects use
     not_run: dict[str, str]
 
 
@@ -58,7 +61,8 @@ def compare(plan: Plan, settings: Settings, on_fitted: Callable[[], None] = lamb
     )
     standings = rank(losses, errors.tested)
     parameters = np.array([_parameters(fit) for fit in fits.values()])
-    simplicity = _simplicity(fits, parameters, standings.loss, plan.plain.names)
+    on_logs = better_logged(cv, fits, parameters)
+    simplicity = _simplicity(fits, parameters, standings.loss, plan.plain.names, on_logs is not None)
 
     noise = noise_test(cv.whole, predicts=standings.choose(simplicity) > 0)
     noise = replace(noise, shapes=_shapes_predict(fits, losses, errors.tested, plan))
@@ -70,6 +74,10 @@ def compare(plan: Plan, settings: Settings, on_fitted: Callable[[], None] = lamb
     logged = informative & [fit.link == "log" for fit in fits.values()] & fits[shown].log_target
     among = logged if logged.any() else informative if informative.any() else ordinary
     explained = names[standings.choose(simplicity, among)] if fits[shown].kind == "shrinkage" else shown
+    told = explained
+    if on_logs and fits[explained].link != "log" and not (settings.model or settings.formula):
+        vast = plan.data.target.values.max() > VAST * plan.data.target.values.min()
+        told = on_logs if vast or standings.tied[names.index(on_logs)] else told
 
     # Choosing is selection too, so each fold is scored by the candidate chosen without its rows.
     testing = cv.folds.testing[: cv.folds.outer - 1]
@@ -106,7 +114,7 @@ def compare(plan: Plan, settings: Settings, on_fitted: Callable[[], None] = lamb
     own = candidates[shown]
     candidates[shown] = replace(own, cv=own.cv | usual_miss(cv, [fits[shown]] * len(choices)))
     return Comparison(
-        cv, fits, candidates, validation, noise, signal, names[recommended], shown, explained, not_run
+        cv, fits, candidates, validation, noise, signal, names[recommended], shown, explained, told, not_run
     )
 
 
@@ -135,11 +143,13 @@ def _shapes_predict(fits: dict[str, FoldFits], losses: Floats, rows: Floats, pla
     return False
 
 
-def _simplicity(fits: dict[str, FoldFits], parameters: Ints, loss: Floats, plain: list[str]) -> Ints:
-    """Ranks: models with ordinary tests by size, then the penalised ones."""
+def _simplicity(
+    fits: dict[str, FoldFits], parameters: Ints, loss: Floats, plain: list[str], on_logs: bool
+) -> Ints:
+    """Ranks: ordinary models by size, then the penalised ones. `on_logs` puts logged ones first."""
     straight = set(plain)
 
-    def key(index: int) -> tuple[bool, bool, bool, int, int, int, float]:
+    def key(index: int) -> tuple[float, ...]:
         name, fit = list(fits.items())[index]
         bent = any(fit.design.names[term] not in straight for term in np.flatnonzero(fit.selected))
         curved = bent or fit.link != fits["intercept_only"].link
@@ -152,6 +162,7 @@ def _simplicity(fits: dict[str, FoldFits], parameters: Ints, loss: Floats, plain
             penalised,
             penalised and bent,
             not fit.selected.any(),
+            on_logs and fit.link != "log",
             size,
             KINDS.index(fit.kind),
             preference,
