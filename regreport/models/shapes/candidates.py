@@ -18,6 +18,7 @@ from regreport.models.shapes.additive import fit_additive
 from regreport.models.shapes.axes import axes_of
 from regreport.models.shapes.blocks import Blocks
 from regreport.models.shapes.curves import Curves
+from regreport.models.shapes.evidence import Evidence
 from regreport.models.shapes.offers import Offers
 from regreport.models.shapes.pieces import Pieces
 from regreport.models.shapes.places import places_of
@@ -33,9 +34,12 @@ from regreport.solvers.likelihood import best_extra
 
 FEWEST_ROWS = 25
 SAMPLE_ROWS = 5000, 20_000
-SAMPLE_CELLS = 6e5  # rows * columns * outputs
+SAMPLE_CELLS = 6e5  # rows * columns, for least squares
 MOST_COLUMNS = 400  # for the additive model; and the design columns of the compact one
-BEHIND = 1.05  # times the other scale's error on the whole table, past which a scale's folds are not run
+ADDITIVE_WORK = 6e9  # samples * rows * width ** 2
+ADDITIVE_WIDTHS = 150, 700
+REACH = 0.2  # of the target's range, by which the compact model may pass it
+BEHIND = 0.05  # of the other scale's error on a short whole table, past which a scale's folds are not run
 
 
 class Learned(NamedTuple):
@@ -62,7 +66,8 @@ class Shapes:
     def shaped(self, cv: CrossValidation, response: int = 0) -> FoldFits:
         fit = self._fold_fits(cv, "shaped", self._learn_shaped, response, "curved")
         # In time order, growth past everything seen so far is what a trend is for.
-        limits = prediction_limits(cv.outer_samples.of_response(response), self.table.units.scheme != "time")
+        bounded = self.table.units.scheme != "time"
+        limits = prediction_limits(cv.outer_samples.of_response(response), bounded, REACH)
         return replace(fit, limits=limits)
 
     def additive(self, cv: CrossValidation, response: int = 0) -> FoldFits:
@@ -76,7 +81,9 @@ class Shapes:
     @cached_property
     def rows(self) -> Ints:
         table = self.table
-        most = int(np.clip(SAMPLE_CELLS / len(table.data.columns) / table.outputs, *SAMPLE_ROWS))
+        columns = max(len(table.data.columns), table.plain_width / 3, 30)
+        effort = 1 if table.family.least_squares else 1.5 * table.outputs**0.5
+        most = int(np.clip(SAMPLE_CELLS / columns / effort, *SAMPLE_ROWS))
         return sample_rows(len(table.data), most)
 
     @cached_property
@@ -144,7 +151,8 @@ class Shapes:
         if (model := self._wholes[name, response]) is None:
             raise CannotRun("no_shapes")
         others = [(other, s) for s in scales if s != response and (other := self._wholes[name, s])]
-        behind = others and self._error(cv, model, response) > BEHIND * self._error(cv, *others[0])
+        margin = 1 + min(BEHIND, 1.5 / len(self.data) ** 0.5)
+        behind = others and self._error(cv, model, response) > margin * self._error(cv, *others[0])
         if behind and not self._asked_for(name, response):
             raise CannotRun("other_scale_better")
         return model
@@ -160,26 +168,33 @@ class Shapes:
         start = self._starts[response]
         if start[0] @ cv.outer_samples.space.widths > MOST_COLUMNS:
             raise CannotRun("too_many_columns")
+        series = None if data.times is None else np.argsort(data.times, kind="stable")
+        evidence = Evidence(self._problem(cv, response, sample), self.offers.pieces, data.groups, series)
+        evidence.pieces.tidy()
         search = Stepwise(
-            self._problem(cv, response, sample),
+            evidence,
             self.offers,
             keep=set(compress(terms, cv.outer_samples.space.keep)),
             plain_cost=2 * np.log(len(terms)) * (table.sparse_criterion == "ebic"),
-            groups=data.groups,
-            series=None if data.times is None else np.argsort(data.times, kind="stable"),
         )
         fit = search.run(list(compress(terms, start[sample])))
         if sample == 0 and not search.shapes(fit) and not self._asked_for("shaped", response):
             return None
-        return Learned(search.entries(fit), search.problem.turn @ fit.state.linear, len(fit.matrix))
+        return Learned(evidence.entries(fit), evidence.problem.turn @ fit.state.linear, len(fit.matrix))
 
     def _learn_additive(self, cv: CrossValidation, response: int, sample: int) -> Learned | None:
         # Rows that count as the root of the target turn the log's median into its mean, were it lognormal.
         problem = self._problem(cv, response, sample, tilted=response > 0)
         may_decline = sample == 0 and not self._asked_for("additive", response)
         with_pairs = not self.settings.no_interactions
-        fit = fit_additive(problem, self.curves.blocks, self.screen, with_pairs, may_decline)
+        fit = fit_additive(problem, self.curves.blocks, self.screen, self._room(cv), with_pairs, may_decline)
         return fit and Learned(self.curves.entries(fit, problem), problem.turn @ fit.linear, fit.freedom)
+
+    def _room(self, cv: CrossValidation) -> int:
+        """The additive model's columns. Least squares reuses its cross-products, so it can afford more."""
+        work = ADDITIVE_WORK * (2 if self.table.family.least_squares else 1) / cv.folds.outer
+        wanted = max(np.sqrt(work / len(self.data)), 1.7 * self.table.plain_width)
+        return int(np.clip(min(wanted, len(self.data)), *ADDITIVE_WIDTHS))
 
     def _weights(self, cv: CrossValidation) -> Floats:
         """(outer, rows)"""

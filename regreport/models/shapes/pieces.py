@@ -28,6 +28,7 @@ class Pieces:
 
     data: Dataset
     plain: Design
+    _needs: dict[Term, list[Term]] = field(default_factory=dict)
     _made: dict[Term, Piece] = field(default_factory=dict)
 
     @cached_property
@@ -39,20 +40,25 @@ class Pieces:
 
     def __getitem__(self, term: Term) -> Piece:
         if (piece := self._made.get(term)) is None:
-            if len(self._made) * len(self.data) > KEPT_CELLS:
-                self._made.clear()
             piece = self._made[term] = self._make(term)
         return piece
+
+    def tidy(self) -> None:
+        """Between folds: the pairs that each has tried would pile up."""
+        if sum(piece.values.size for piece in self._made.values()) > KEPT_CELLS:
+            self._made.clear()
 
     def width(self, part: Part) -> int:
         return len(self[Term((part,))].products)
 
     def needs(self, term: Term) -> list[Term]:
         """The lower terms, lowest first. A column's plain term also holds the indicator of its gaps."""
-        choices = [[(), *[(part.line,)] * BASES[part.basis].needs_line, (part,)] for part in term.parts]
-        lower = [Term(sum(parts, ())) for parts in product(*choices)]
-        gaps = [Term((Part(part.column),)) for part in term.parts if self.has_gaps(part.column)]
-        return [other for other in dict.fromkeys(gaps + lower[1:]) if other != term]
+        if (needs := self._needs.get(term)) is None:
+            choices = [[(), *[(part.line,)] * BASES[part.basis].needs_line, (part,)] for part in term.parts]
+            lower = [Term(sum(parts, ())) for parts in product(*choices)]
+            gaps = [Term((Part(part.column),)) for part in term.parts if self.has_gaps(part.column)]
+            needs = self._needs[term] = [other for other in dict.fromkeys(gaps + lower[1:]) if other != term]
+        return needs
 
     def has_gaps(self, column: str) -> bool:
         return self.plain_products[Term((Part(column),))][-1][0].kind == "gap"

@@ -18,6 +18,7 @@ from regreport.solvers.likelihood import STIFFNESS, best_extra
 MEMORY = 8  # steps that correct the curvature
 ENOUGH = 0.02  # a fall in deviance, in units of the dispersion
 HALVINGS = 12
+CHUNK_ROWS = 1024
 
 
 class State(NamedTuple):
@@ -125,8 +126,14 @@ class Problem:
 
 
 def cross_products(matrix: Floats, weights: Floats) -> Floats:
-    scaled = matrix * np.sqrt(weights)
-    return scaled @ scaled.T  # symmetric, which halves the work
+    """Of (columns, rows), without the rows that have no weight, a cache's worth at a time."""
+    total, rows = np.zeros((len(matrix), len(matrix))), np.flatnonzero(weights)
+    for start in range(0, len(rows), CHUNK_ROWS):
+        some = rows[start : start + CHUNK_ROWS]
+        scaled = matrix.take(some, axis=1)
+        scaled *= np.sqrt(weights[some])
+        total += scaled @ scaled.T  # symmetric, which halves the work
+    return total
 
 
 def factorise(gram: Floats, penalties: Floats) -> Floats:
