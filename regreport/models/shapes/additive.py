@@ -16,13 +16,12 @@ from regreport.models.shapes.screen import Patterns, Screen, Side
 
 ROUNDS = 3
 ADDED = 24  # blocks in each round
-SHORTLIST = 20  # pairs
+SHORTLIST = 24  # pairs
 # The score that a block needs. A step or a corner is the best of many places, so it needs more.
 LEAST_SCORE = {"step": 4.5, "pair": -2.0, "corner": 7.0}
 LEAST_BAND_SCORE = 3.0
 STRONG = 3.0  # a margin over that score. Weaker offers are taken only in the company of strong ones,
-COMPANY = 3  # this many for each
-FIRST = 1
+COMPANY = 3  # this many for each, and in the first round
 FALSE_ALARMS = 0.1  # the chance of going on with a table that holds nothing but lines
 NEGLIGIBLE = 0.002  # score for each row
 
@@ -47,7 +46,7 @@ def fit_additive(
         present, offers = set(model.blocks), _offers(screen.of(model.state), with_pairs)
         ranked = sorted(((margin, block) for margin, block in offers if block not in present), reverse=True)
         strong = sum(margin > STRONG + NEGLIGIBLE * problem.rows / 2 for margin, _ in ranked)
-        count = min((1 + COMPANY) * (strong + FIRST * (done == 0)), ADDED)
+        count = min((1 + COMPANY) * strong + (0 if done else ADDED // 2), ADDED)
         if not count or not model.renew([block for _, block in ranked[:count]]):
             break
         model.settle()

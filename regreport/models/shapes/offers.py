@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import product
 
 import numpy as np
@@ -42,6 +43,10 @@ class Offers:
     in_time: bool  # training sets are the earlier rows, so each needs knots of its own for time
     _orders: dict[str, Ints] = field(default_factory=dict)
     _curves: dict[str, list[Part]] = field(default_factory=dict)
+
+    @cached_property
+    def trends(self) -> set[str]:
+        return {axis.part.column for axis in self.screen.axes if axis.trend}
 
     def terms(self, model: list[Term], state: State, training: Bools) -> Iterator[Term]:
         axes, patterns = self.screen.axes, self.screen.of(state)
@@ -118,9 +123,12 @@ class Offers:
             for own, side in zip(options, patterns.corner(first, second)[1:], strict=True):
                 own += self._step(side) if own[0].basis != "label" else []
         for parts in product(*options):
-            widths = [self.pieces.width(part) for part in parts]
-            smooth = [part.basis == "spline" for part in parts]
-            if widths[0] * widths[1] <= WIDEST_PAIR and not all(smooth):
+            # To stay readable, a curve may differ only between subgroups, and a season only grow or fade.
+            curved = any(part.basis == "spline" for part in parts)
+            grouped = any(axis.knots is None or axis.size == 2 for axis in axes)
+            itself = parts[0].column == parts[1].column and not (parts[0].season or parts[0].basis == "value")
+            width = self.pieces.width(parts[0]) * self.pieces.width(parts[1])
+            if width <= WIDEST_PAIR and not itself and (grouped or not curved):
                 yield Term(parts)
 
     def _step(self, side: Side) -> list[Part]:

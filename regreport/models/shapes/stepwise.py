@@ -81,7 +81,7 @@ class Stepwise:
             ]
             parts = [new.parts[0] for new in added if len(new.parts) == 1]
             alone = (own for own in fit.columns if len(own.parts) == 1)
-            rivals = [own for own in alone for part in parts if _rivals(own.parts[0], part)]
+            rivals = [own for own in alone for part in parts if self._rivals(own.parts[0], part)]
             width = sum(len(pieces[new].products) for new in added)
             if term not in added or 2 * (len(fit.matrix) + width) + SPARE_ROWS > self.evidence.problem.rows:
                 continue
@@ -137,10 +137,14 @@ class Stepwise:
     def _per_column(self) -> float:
         return float(np.log(self.evidence.problem.rows)) * self.evidence.problem.outputs
 
+    def _rivals(self, old: Part, new: Part) -> bool:
+        """A column has one curve and one yearly cycle, and labels leave room for no other shape of it.
 
-def _rivals(old: Part, new: Part) -> bool:
-    """A column has one curve and one yearly cycle; and labels leave room for no other shape of it."""
-    if old.column != new.column or old.season != new.season:
-        return False
-    holds = BASES[old.basis].holds_line or BASES[new.basis].holds_line
-    return holds or old.season is not None or old.basis == new.basis == "spline"
+        Time has one shape beside its line: a series wanders, and more would only follow that.
+        """
+        if old.column != new.column or old.season != new.season:
+            return False
+        bases = {old.basis, new.basis}
+        if old.season or any(BASES[basis].holds_line for basis in bases):
+            return True
+        return bases <= {"spline", "hinge"} or "value" not in bases and old.column in self.offers.trends
