@@ -14,6 +14,7 @@ from regreport.solvers.coordinates import Coordinates
 from regreport.solvers.first_order import Effort, penalised_fit
 from regreport.solvers.likelihood import Likelihood
 from regreport.solvers.penalties import Lasso, Ridge
+from regreport.solvers.submodels import NEAR_ENOUGH, ridge_fit
 
 ALONG_A_PATH, AT_THE_END = Effort(1e-4, 1.5e8), Effort(1e-7, 3e8)
 LAST_STEP = 1.0  # in a long table, a Newton step that promises less than this leaves next to nothing
@@ -75,5 +76,7 @@ def refined(outer: Samples, basis: Coordinates, penalty: Ridge | Lasso, beta: Fl
     if guide is not None and guide.trusts(which, guide.quadratic.deviance(which, basis.working(beta))).all():
         return beta
     if isinstance(loss, Likelihood) and not isinstance(outer.loss, Likelihood):
+        if isinstance(penalty, Ridge) and loss.costly_curvature:
+            return ridge_fit(loss.transformed(basis), which, penalty, beta, NEAR_ENOUGH).beta
         return loss.transformed(basis).minimise(which, penalty, beta, LAST_STEP).beta
     return penalised_fit(loss.transformed(basis), which, penalty, beta, AT_THE_END)

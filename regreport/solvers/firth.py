@@ -35,6 +35,7 @@ def firth(
     beta = accepted = np.zeros((outputs, width))
     if start is not None and independent.all():
         beta = start.reshape(outputs, width)
+    rounding = 1e-15 * max(len(x), 1000)
     highest, last = -np.inf, np.zeros(beta.size)
     inverse: Floats = np.eye(beta.size)
     for _ in range(MAX_ITERATIONS):
@@ -42,9 +43,9 @@ def firth(
         chance, normaliser = softmax(log_odds)
         root, definite = whiten(_information(products, chance, weights), 0.0)
         fit = weights @ ((outcomes * log_odds).sum(axis=0) - normaliser)
-        if not definite.all() or (objective := fit - np.log(root.diagonal()).sum()) < highest - 1e-12 * abs(
-            highest
-        ):
+        if not definite.all() or (
+            objective := fit - np.log(root.diagonal()).sum()
+        ) < highest - rounding * abs(highest):
             beta = (beta + accepted) / 2
             continue
 

@@ -25,7 +25,9 @@ CHUNK_CELLS, MAX_CHUNK_CELLS = 100_000, 500_000
 # A row that is surely wrong has a slope and no curvature, so an expansion would promise any gain from it.
 # At least this share of its squared error bounds that gain, and leaves a sound model's information alone.
 STIFFNESS = 0.01
+FAR_ROW = 40  # a linear predictor beyond any that a separated fit gives its nearest rows
 MAX_FIRTH_WORK = 1.5e9  # rows * parameters ** 2
+MAX_FIRTH_WORK_WITH_AMPLE_ROWS = 1e8  # where it differs from a steadied estimate only in rare cells
 EXTRA_STEPS = 60
 EXTRA_TOLERANCE = 1e-11
 
@@ -119,7 +121,10 @@ class Likelihood:
 
     @property
     def takes_firth(self) -> bool:
-        affordable = self.weights.shape[1] * self.parameters**2 <= MAX_FIRTH_WORK
+        rows, size = self.weights.shape[1], self.parameters
+        affordable = rows * size**2 <= (
+            MAX_FIRTH_WORK if rows < submodels.AMPLE_ROWS * size else MAX_FIRTH_WORK_WITH_AMPLE_ROWS
+        )
         return self.family.has_firth and affordable and not np.any(self.observed.offset)
 
     def narrowed(self, columns: Bools) -> "Likelihood":
@@ -151,13 +156,15 @@ class Likelihood:
             return self.at_zero.extra[which]
         return np.concatenate([self._position(which[c], beta[c])[1] for c in self._chunks(len(which))])
 
-    def reach(self, which: Ints, step: Floats) -> Floats:
-        """(problems,): the most that a step moves the linear predictor of one of the sample's rows."""
-        moved = (
-            np.abs(self._linear(which[c], step[c])).max(axis=1) * (self.weights[which[c]] > 0)
-            for c in self._chunks(len(which))
-        )
-        return np.concatenate([rows.max(axis=1) for rows in moved])
+    def reach(self, which: Ints, beta: Floats, step: Floats) -> Floats:
+        """(problems,): the most that a step moves a row's predictor. A far row counts in proportion."""
+        most = np.empty(len(which))
+        for chunk in self._chunks(len(which)):
+            moved = np.abs(self._linear(which[chunk], step[chunk])) * (self.weights[which[chunk], None] > 0)
+            if moved.max() > RUNAWAY_STEP:
+                moved /= np.maximum(np.abs(self._linear(which[chunk], beta[chunk])) / FAR_ROW, 1)
+            most[chunk] = moved.max(axis=(1, 2))
+        return most
 
     def slope(self, which: Ints, beta: Floats) -> tuple[Floats, Floats]:
         """Deviance and score."""

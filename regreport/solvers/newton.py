@@ -44,7 +44,7 @@ def newton(
             which[todo], now, None if masks is None else masks[todo]
         )
         cost = penalty.cost(now, todo)
-        better = misfit + cost <= lowest[todo] * (1 + 1e-12) + 1e-9
+        better = misfit + cost <= lowest[todo] * (1 + 1e-10) + 1e-9
         goal = penalty.solve(curvature, np.arange(len(todo)), gradient + times(curvature, now), now, todo)
         step = goal - now
         fall = ((2 * gradient - times(curvature, step)) * step).sum(axis=1)
@@ -57,7 +57,14 @@ def newton(
         if masks is not None and crawling.any():
             stride = np.log(np.maximum(gain[crawling], tolerance) / tolerance).clip(1, LONGEST_STRIDE)
             goal[crawling] = now[crawling] + stride[:, None] * step[crawling]
-        back = cut_back(last, misfit + cost - lowest[todo])
+        back = np.ones(len(todo))
+        if not better.all():
+            rise = (
+                cost
+                - penalty.cost(accepted[todo], todo)
+                - 2 * (gradient * (now - accepted[todo])).sum(axis=1)
+            )
+            back = cut_back(last, misfit + cost - lowest[todo], rise if loss.family.classes else None)
         promised[todo] = np.where(better, gain, last * back)
 
         good = todo[better]
@@ -70,7 +77,7 @@ def newton(
     beta[todo], beta[perfect], deviance[perfect] = accepted[todo], accepted[perfect], 0.0
     separated = perfect
     if masks is not None:
-        separated |= loss.reach(which, last_step) > RUNAWAY_STEP
+        separated |= loss.reach(which, accepted, last_step) > RUNAWAY_STEP
         if todo.size and start is not None:  # a start from a separated model can lead nowhere
             afresh = newton(loss, which[todo], Subset(masks[todo]), None, tolerance)
             beta[todo], deviance[todo], separated[todo] = afresh

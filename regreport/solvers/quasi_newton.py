@@ -30,6 +30,7 @@ def descend(
     steps: int,
     lasso: Floats | None = None,
     floor: float = -np.inf,
+    kinked: bool = False,
 ) -> Descent:
     """Until the promised fall is under `tolerance`, or the value under `floor`.
 
@@ -66,7 +67,7 @@ def descend(
             if not todo.size:
                 break
 
-        after, value, new_score = _line_search(objective, todo, beta, value, score, pull, step, lasso)
+        after, value, new_score = _line_search(objective, todo, beta, value, score, pull, step, lasso, kinked)
         moved, turned = after - beta, score - new_score
         if lasso is not None:  # what stays at zero says nothing about the curvature among the others
             turned *= (moved != 0) | (after != 0)
@@ -88,6 +89,7 @@ def _line_search(
     pull: Floats,
     step: Floats,
     lasso: Floats | None,
+    kinked: bool,
 ) -> tuple[Floats, Floats, Floats]:
     """The new coefficients, value and score; the old ones where no part of the step helps."""
     after, value, score = beta.copy(), value.copy(), score.copy()
@@ -105,13 +107,23 @@ def _line_search(
         after[todo[good]], value[todo[good]], score[todo[good]] = trial[good], reached[good], slope[good]
         if good.all():
             break
-        todo, step = todo[~good], (step * cut_back(promised, harm)[:, None])[~good]
+        rise = -2 * _dot(slope, step)[:, 0] if kinked else None
+        todo, step = todo[~good], (step * cut_back(promised, harm, rise)[:, None])[~good]
     return after, value, score
 
 
-def cut_back(promised: Floats, harm: Floats) -> Floats:
-    """The share of a step at which the parabola with the promised slope and the harm done is lowest."""
-    return (promised / np.maximum(2 * promised + harm, 1e-300)).clip(0.1, 0.5)
+def cut_back(promised: Floats, harm: Floats, rise: Floats | None) -> Floats:
+    """The share of a harmful step to try next: the lowest point of a parabola, unless there is a kink.
+
+    A far row of a classification costs nothing until it turns wrong, and then rises in a straight line. No
+    curvature warns of it, so the step must land on the kink, where the tangents at its ends meet. `rise` is
+    the slope at the far end, for such a loss.
+    """
+    smooth = (promised / np.maximum(2 * promised + harm, 1e-300)).clip(0.1, 0.5)
+    if rise is None:
+        return smooth
+    kink = (rise - harm) / np.maximum(rise + 2 * promised, 1e-300)
+    return np.where((np.abs(kink - 0.5) > 0.1) & (kink > 0) & (harm > 0), kink.clip(1e-4, 0.9), smooth)
 
 
 def _net_pull(score: Floats, beta: Floats, lasso: Floats) -> Floats:

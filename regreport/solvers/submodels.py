@@ -26,6 +26,7 @@ COSTLY_STEP = 5e5  # see Likelihood.newton_work
 SHARED_STEP = 5e4  # about the fixed cost of one
 # Where Firth's method does not apply, a prior deviation of 3 on each slope keeps a separated fit finite.
 STEADYING = 1 / 9
+RUN_AWAY = 500  # a coefficient and a linear predictor that only separation reaches
 EXCLUDING = 1e14  # a penalty that holds a coefficient at zero
 FIRTH_SHRINKS = 0.6  # about so much more than a steadied estimate, which it starts from
 FIRTH_NEAR_ENOUGH = 0.01  # for each parameter of a costly fit: a tenth of a standard error
@@ -100,7 +101,10 @@ def maximum_likelihood(
 ) -> Solution:
     """Only a true Newton step shows separation, so the fit ends with those."""
     if loss.costly_curvature and masks.all() and start is None:
-        start = least_deviance(loss, which, masks, start, guess).beta
+        found = least_deviance(loss, which, masks, start, guess)
+        start, largest = found.beta, np.abs(found.beta).max(axis=1)
+        if loss.family.classes and np.minimum(largest, loss.reach(which, 0 * start, start)).min() > RUN_AWAY:
+            return found._replace(separated=np.ones(len(which), dtype=bool))
     return newton(loss, which, Subset(masks), start, tolerance)
 
 
