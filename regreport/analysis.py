@@ -2,10 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from importlib import import_module
 from importlib.metadata import version
-from os import PathLike
-from pathlib import Path
 from typing import Any, TypeVar
 
 from regreport.checks import run_checks
@@ -24,7 +21,6 @@ from regreport.inference.shown import show
 from regreport.models.workload import absorb_many_levels, require_affordable
 from regreport.parallel import in_background, one_blas_thread
 from regreport.prepare.pipeline import prepare
-from regreport.read.long.batches import Runner
 from regreport.read.long.cluster import connected
 from regreport.report.privacy import protect
 from regreport.report.results import SCHEMA_VERSION, Results
@@ -34,7 +30,6 @@ from regreport.validation.compare import compare
 from regreport.validation.stability import stability
 
 PACKAGES = ("regreport", "numpy", "scipy", "pandas", "statsmodels")
-LONG_FILE = 20_000_000  # bytes
 T = TypeVar("T")
 Progress = Callable[[str], None]
 
@@ -43,23 +38,9 @@ def analyse(
     source: Any, settings: Settings, progress: Progress = lambda stage: None, scheduler: str | None = None
 ) -> Results:
     progress("reading")
-    with connected(scheduler) as cluster:
-        return _read_and_analyse(source, settings, progress, cluster)
-
-
-def _read_and_analyse(source: Any, settings: Settings, progress: Progress, cluster: Runner | None) -> Results:
-    # Parsing a long file leaves the interpreter idle for about as long as statsmodels takes to load.
-    long = (
-        isinstance(source, str | PathLike)
-        and Path(source).is_file()
-        and Path(source).stat().st_size > LONG_FILE
-    )
-    loaded = in_background(lambda: import_module("statsmodels.regression.linear_model"), long)
-    data, terms = prepare(source, settings, cluster)
-    if long:
-        loaded()
-    progress("preparing")
-    with one_blas_thread:
+    with connected(scheduler) as cluster, one_blas_thread:
+        data, terms = prepare(source, settings, cluster)
+        progress("preparing")
         data = absorb_many_levels(data, settings)
         terms = terms or main_effects(data.columns)
         require_affordable(data, terms)
@@ -107,7 +88,7 @@ def _analyse(every_row: Plan, settings: Settings, progress: Progress) -> Results
             *findings.leak_findings(plan, settings),
             *findings.separation_findings(cv.whole, shown.fitted, shown.all_in),
             *findings.size_findings(plan),
-            *findings.model_findings(shown.explained, shares),
+            *findings.model_findings(shown.explained, shares, plan.data.all_rows),
             *findings.fit_findings(shown.fitted),
             *plan.aliased,
         ],

@@ -28,6 +28,7 @@ from regreport.validation.leaks import possible_exposure, possible_leaks
 
 ROWS_PER_PARAMETER = 10
 SPARE_ROWS = 10
+MIN_HALF = 10  # rows; a search on fewer finds nothing, however real the terms
 
 
 def absurd_findings(every_row: Plan, settings: Settings, rows: Ints, columns: list[str]) -> list[Finding]:
@@ -109,12 +110,13 @@ def size_findings(plan: Plan) -> list[Finding]:
     )
 
 
-def model_findings(model: Model, stability: dict[str, float]) -> list[Finding]:
+def model_findings(model: Model, stability: dict[str, float], rows: int) -> list[Finding]:
     findings = []
     if (model.fit.get("r2") or 0) > 1 - PERFECT_FIT:
         findings.append(Finding("perfect_fit", model.terms))
     shaky = [term for term in model.terms if stability.get(term, 1) < 0.5]
-    if shaky and model.name != "all_in":  # which selects nothing
+    halves_tell = rows // 2 >= max(MIN_HALF, 2 * len(model.coefficients))
+    if shaky and halves_tell and model.name != "all_in":  # which selects nothing
         findings.append(Finding("unstable", shaky))
     return findings
 

@@ -6,8 +6,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from regreport.arrays import Bools, Ints
+from regreport.design.hashing import scrambled
 from regreport.prepare.screening import is_index_name
-from regreport.read.cells.arrow import Cells
+from regreport.read.cells.arrow import Cells, floats
 from regreport.read.cells.variable import PROBED_TEXTS
 from regreport.read.table import Table, tally
 from regreport.report.data import Decision
@@ -39,20 +40,17 @@ def _copies(columns: list[Cells], rows: int) -> Bools | None:
         return None
     columns.sort(key=lambda cells: -len(pc.unique(cells[:PROBED_TEXTS])))
     fewest = max(MIN_REPEATED, REPEATED_SHARE * rows / 2)
-    most_values = len(pc.unique(columns[0]))
-    if rows - most_values < fewest:  # most tables end here
-        return None
     keys = np.zeros(rows, dtype=np.uint64)
     for place, cells in enumerate(columns):
         keys += _hashes(cells, place)
-        if (place + 1).bit_count() == 1 and place and rows - len(pc.unique(keys)) < fewest:
+        if (place + 1).bit_count() == 1 and rows - _count_different(keys) < fewest:  # most tables end here
             return None
     _, first, kind, times = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
     repeats = times[times > 1]
     if len(first) < MIN_DISTINCT or len(repeats) < max(MIN_REPEATED, REPEATED_SHARE * len(first)):
         return None
     # Chance repeats some rows more than others, and needs columns whose values recur in other rows too.
-    usual = np.median(repeats)
+    usual, most_values = np.median(repeats), len(pc.unique(columns[0]))
     is_unnatural = np.mean(repeats == usual) >= NEARLY_ALL or most_values >= NEARLY_ALL * len(first)
     if is_unnatural and _near_misses(columns, keys, first) <= NEAR_MISSES * len(repeats):
         is_copied = times <= 3 * usual  # a row that recurs far more often, such as all zeros, is a usual case
@@ -66,7 +64,7 @@ def _copies(columns: list[Cells], rows: int) -> Bools | None:
 def _near_misses(columns: list[Cells], keys: np.ndarray, first: Ints) -> int:
     """The most different rows that agree in all columns but one. Chance gives more of these than equals."""
     without = ((keys - _hashes(cells, place))[first] for place, cells in enumerate(columns))
-    return max(len(first) - len(pc.unique(rest)) for rest in without)
+    return max(len(first) - _count_different(rest) for rest in without)
 
 
 def _is_pasted(blocks: Ints, different: int, columns: list[Cells]) -> bool:
@@ -86,6 +84,10 @@ def _plain(cells: Cells) -> Cells:
 
 def _hashes(cells: Cells, place: int) -> np.ndarray:
     """A random 64-bit number for each different cell, so that a row's sum tells it from the others."""
-    different = pc.unique(cells)
-    numbers = np.random.default_rng(place).integers(0, 2**64, len(different), dtype=np.uint64)
-    return numbers[pc.index_in(cells, different).to_numpy()]
+    if pa.types.is_floating(cells.type):
+        return scrambled(floats(cells).view(np.int64), place)
+    return scrambled(pc.index_in(cells, pc.unique(cells)).to_numpy(), place)
+
+
+def _count_different(keys: np.ndarray) -> int:
+    return 1 + int(np.count_nonzero(np.diff(np.sort(keys))))

@@ -106,10 +106,8 @@ def _expansion(working: Working, centre: Floats, extra: Floats, batch: Dataset) 
     loss = _batch_loss(working, extra, batch)
 
     def expand(rows: slice) -> Floats:
-        products = WeightedProducts(loss.products.matrix[rows])
-        piece = replace(
-            loss, products=products, observed=loss.observed.take(rows), weights=loss.weights[:, rows]
-        )
+        products, observed = WeightedProducts(loss.products.matrix[rows]), loss.observed.take(rows)
+        piece = replace(loss, products=products, observed=observed, weights=loss.weights[:, rows], wider=loss)
         return piece.near(ONLY, centre).matrix[0]
 
     return expand

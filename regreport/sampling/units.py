@@ -18,6 +18,7 @@ MAX_SINGLE_WORK = 2e7  # rows * parameters ** 2
 MIN_BLOCKED_ROWS = 1000
 BLOCK_CELLS = 1.6e7
 MAX_SORTED_ROWS = 50_000
+LONG_BLOCKS = 100  # every batch of a long table pays for each
 
 Scheme = Literal["random", "stratified", "group", "time"]
 Rule = Callable[[Dataset], Ints]  # the units of a batch's rows
@@ -55,7 +56,7 @@ def make_units(data: Dataset, parameters: int, rng: np.random.Generator) -> Unit
     scheme: Scheme = "stratified" if classes else "random"
     # An absorbed level can be predicted only from its own other rows, so it is never held out whole.
     if data.rows is not None:
-        scheme, rule = _for_every_row(data, blocks, rng)
+        scheme, rule = _for_every_row(data, min(blocks, LONG_BLOCKS), rng)
         of_row = rule(data)
     elif data.times is not None and data.summary.time not in data.absorbed:
         scheme, of_row = "time", _dense(data.times)

@@ -81,12 +81,16 @@ def _of_nearest_search(whole: Samples, fit: FoldFits) -> tuple[dict[str, float],
 
 def _around_the_fit(base: Samples, fit: FoldFits) -> tuple[Samples, Floats]:
     """Samples expanded around the fit, and how far the expansion's own minimum is from a shrunken fit."""
+    if base.table.expands_all and not base.curved:  # the expansion over all rows serves, and saves a pass
+        return base, np.zeros(1)
     if not fit.selected.any():
         centre = centres(base.table, base.weights)[0, :, : base.width]
         return replace(base, centre=AroundOneCentre(base.table, centre)), np.zeros(1)
     centre = np.pad(fit.coefficients[0], ((0, 0), (0, base.width - fit.coefficients.shape[2])))
     centre[:, 0] -= base.table.responses[0].centre
     base = replace(base, centre=AroundOneCentre(base.table, centre))
+    if base.table.expands_all:  # the fit is the sample's, so the expansion knows better
+        return base, np.zeros(1)
     selected = np.pad(fit.selected, (0, base.space.terms - len(fit.selected)))
     return base, base.coefficients(selected[None], exact=False)[0] - centre
 

@@ -62,8 +62,9 @@ def measure(within, millions, logistic):
         report = regreport.load(saved)
     worst = max(abs(report.all_in[f"x{place}"].estimate - slope) for place, slope in enumerate(SLOPES))
     megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+    seconds = usage.ru_utime + usage.ru_stime
     print(
-        f"{report.data.rows_used:,} rows: {usage.ru_utime + usage.ru_stime:.0f} s of CPU, {megabytes:,.0f} MB in the "
+        f"{report.data.rows_used:,} rows: {seconds:.0f} s of CPU, {megabytes:,.0f} MB in the "
         f"largest process; slopes within {worst:.1g} of the truth; chose {', '.join(report.model.terms)}",
         flush=True,
     )

@@ -1,6 +1,10 @@
+from types import SimpleNamespace
+
 import numpy as np
+import pytest
 
 import regreport
+from regreport.inference.findings import model_findings
 from tests.workbench import normal_table
 
 
@@ -29,3 +33,9 @@ def test_complete_separation_covers_every_row():
     table = normal_table(2, 80, 2).assign(y=lambda table: table.x0 + table.x1 > 0)
     (finding,) = found(regreport.build(table, model="all_in"), "separation")
     assert finding.values == {"complete": 1, "rows": 80, "in_model": 1}
+
+
+@pytest.mark.parametrize(("rows", "kinds"), [(11, []), (40, ["unstable"])])
+def test_tiny_halves_show_no_instability(rows, kinds):
+    model = SimpleNamespace(name="forward_bic", fit={}, terms=["x"], coefficients=["Intercept", "x"])
+    assert [finding.kind for finding in model_findings(model, {"x": 0.2}, rows)] == kinds

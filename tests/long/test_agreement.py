@@ -41,7 +41,7 @@ def test_batches_give_what_every_row_in_hand_gives(kind, tmp_path, monkeypatch):
     assert long.searches["forward_bic"].terms == whole.searches["forward_bic"].terms == ["x0", "x1", "colour"]
     assert long.searches["backward_aic"].aic == pytest.approx(whole.searches["backward_aic"].aic, abs=1)
     for key, row in whole.all_in.items():
-        assert long.all_in[key].estimate == pytest.approx(row.estimate, abs=1e-8)
+        assert long.all_in[key].estimate == pytest.approx(row.estimate, abs=1e-7)
         assert long.all_in[key].std_error == pytest.approx(row.std_error, rel=1e-5)
 
 

@@ -36,6 +36,8 @@ def read_stream(
 ) -> Table | None:
     """The `verbatim` columns stay text; with `every_row`, all do."""
     raw = b"".join(islice(iter(lambda: file.readline(MAX_LINE_BYTES), b""), 2 * HEAD_ROWS))
+    if max(raw.count(b"\n"), raw.count(b"\r")) < HEAD_ROWS:
+        return None
     try:
         text = raw.decode("utf-8-sig")
         head = read_head(text, settings)

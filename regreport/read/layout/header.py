@@ -10,6 +10,7 @@ from regreport.read.table import LISTED_ROWS, check_width
 from regreport.report.data import Decision
 
 Row = Sequence[str]
+TELLING_COLUMNS = 300  # enough to tell a header from a record
 MAX_TITLE_ROWS = 100
 _FIGURE = re.compile(
     r"(?:[A-Z]{3} |[A-Z]{0,2}\$)?[^\w\[<>#]{0,4}\d[\d\s.,:/'’-]{0,40}(?:[eE][-+]?\d+)?(?:\W{0,3}| [A-Z]{3})"
@@ -51,7 +52,7 @@ def find_layout(head: Sequence[Row]) -> Layout:
         raise RegreportError("The table is empty. Check that this is the right file, and save it again.")
     check_width(max(_filled(head[index]) for index in written[:5]))
     body = [head[index] for index in written[len(written) // 3 :]]
-    columns = list(zip_longest(*body, fillvalue=""))
+    columns = list(zip_longest(*(row[:TELLING_COLUMNS] for row in body), fillvalue=""))
     numeric = [position for position, cells in enumerate(columns) if mostly_figures(cells)]
     typical = sorted(map(_filled, body))[len(body) * 2 // 3]
 
