@@ -67,7 +67,7 @@ def _compared(subject: Subject, significant: bool) -> tuple[Any, dict[str, Any]]
         return subject.ends, {"shape": "turn", "turning_point": turn.place, "arms": turn.arms}
     if significant and (step := shapes.step(subject)):
         return step.ends, {"shape": "step", "step_at": step.place}
-    if hides_link(subject.ends):
+    if subject.name != subject.data.summary.time and hides_link(subject.ends):
         values = np.unique([*subject.ends, *subject.distribution.quantiles([0.02, 0.1, 0.5, 0.9, 0.98])])
         return clearest_pair(subject, values), {"shape": "curve"}
     return subject.ends, {"shape": "curve"}
@@ -102,9 +102,16 @@ def _levels(subject: Subject) -> Any:
     if not subject.column.levels:
         values, counts = np.unique(subject.distribution.values, return_counts=True)
         return values[common_levels(counts)]
-    if subject.from_reference and subject.counts[0]:
-        return np.array(list(dict.fromkeys([0, *subject.ends])))
-    return subject.ends
+    spec, levels = subject.data.summary.specs[subject.name], subject.column.levels
+    ranked = [levels.index(level) for level in spec.order if spec.ranked and level in levels]
+    starts = (
+        [0]
+        if subject.from_reference and subject.counts[0]
+        else [code for code in ranked if code in subject.ends]
+    )
+    return (
+        np.array(list(dict.fromkeys([*starts[:1], *subject.ends]))) if len(subject.ends) > 2 else subject.ends
+    )
 
 
 def _panel(subject: Subject, ends: Any, predict: Callable[[Any], Predicted]) -> Panel:

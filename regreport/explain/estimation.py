@@ -67,16 +67,20 @@ def unadjusted(
 ) -> Adjusted:
     """With nothing held fixed. A gap has its indicator, so only the rows that have the value count."""
     fitted = fit(replace(data, absorbed={}), design, log_target, without)
-    return Adjusted(fitted, design, *_as_fitted(fitted, Comparison()))
+    return Adjusted(fitted, design, *_as_fitted(fitted, Comparison(), thorough=False))
 
 
-def _as_fitted(fitted: FinalFit, comparison: Comparison) -> tuple[Floats, Uncertainty, ErrorKind]:
+def _as_fitted(
+    fitted: FinalFit, comparison: Comparison, thorough: bool = True
+) -> tuple[Floats, Uncertainty, ErrorKind]:
     data, surveyed = fitted.data, bool(fitted.data.summary.weights)
     scored = Scored(data, fitted.scorer, fitted.root)
     df = fitted.estimate.df or MANY
     assumed = Spread(fitted.scale * fitted.root @ fitted.root.T, df)
     sandwiches = [scored.jackknife(clusters) for clusters in _clusterings(data, comparison)]
     kind: ErrorKind = "clustered" if sandwiches else "survey" if surveyed else "robust"
+    if thorough and data.times is not None and fitted.family.outputs == 1 and not comparison.within_periods:
+        sandwiches += filter(None, [scored.persistent_periods()])
     if data.groups is None:
         sandwiches.append(Spread((fitted.estimate if surveyed else fitted.robust).covariance, df))
     elif fitted.family.outputs == 1 and not surveyed:

@@ -33,13 +33,13 @@ class Regression(NamedTuple):
 def in_time(
     fitted: FinalFit, structure: Structure, comparison: Comparison
 ) -> tuple[Floats, Uncertainty, ErrorKind] | None:
-    """None where it does not apply. Differences would wipe out a comparison between a panel's groups."""
+    """None where it does not apply, as to a panel's columns that differ only between groups or periods."""
     data = fitted.data
     if structure.series is None or fitted.family.outputs > 1 or data.absorbed:
         return None
     order, starts = structure.series
     groups = int(starts.sum())
-    is_long = groups == 1 or (comparison.within_groups and len(data) >= MIN_LENGTH * groups)
+    is_long = groups == 1 or (comparison == structure.fullest and len(data) >= MIN_LENGTH * groups)
     if not is_long or fitted.df_resid - groups < MIN_LENGTH:
         return None
     rows = fitted.scorer(data)

@@ -10,6 +10,7 @@ import numpy as np
 from regreport.arrays import Floats, Ints
 from regreport.design.dataset import Dataset
 from regreport.explain.rows import spaced, sums_by
+from regreport.explain.series import Series
 from regreport.explain.uncertainty import Spread
 from regreport.inference.covariance import FULL_LEVERAGE
 from regreport.inference.scorer import RowScores
@@ -18,7 +19,7 @@ from regreport.solvers.algebra import flip, times, whiten
 LEVERAGE_ROWS = 20_000
 MANY_CLUSTERS = 50  # for each parameter: then none of them has much leverage
 MIN_CLUSTERS = 8  # for a clustering that nobody asked for
-MAX_STRETCHES = 40
+MAX_STRETCHES, MAX_PERIODS = 40, 300
 MAX_INFLATION = 50.0
 Scorer = Callable[[Dataset], RowScores]
 
@@ -36,11 +37,11 @@ def by_label(data: Dataset, absorbed: str) -> Clusters:
     return Clusters(len(data.absorbed[absorbed].levels or ()), partial(_absorbed, absorbed))
 
 
-def by_period(data: Dataset) -> Clusters:
-    """Stretches of time with about as many times each. Long ones are nearly independent of each other."""
+def by_period(data: Dataset, most: int | None = None) -> Clusters:
+    """Stretches of time with about as many times each: by default, so long as to be nearly independent."""
     assert data.times is not None
     distinct = np.unique(data.times)
-    count = min(int(np.clip(0.75 * len(distinct) ** 0.5, MIN_CLUSTERS, MAX_STRETCHES)), len(distinct))
+    count = min(most or int(np.clip(0.75 * len(distinct) ** 0.5, MIN_CLUSTERS, MAX_STRETCHES)), len(distinct))
     starts = np.array([times[0] for times in np.array_split(distinct, count)[1:]])
     return Clusters(count, partial(_periods, starts))
 
@@ -101,14 +102,40 @@ class Scored:
             deleted[:, own] += added @ inverse @ gram
         return deleted
 
+    def _moments(self, clusters: Clusters) -> tuple[Floats, float]:
+        """(clusters, 2 + width) sums of the errors, curvatures and weighted columns; and Pearson's sum."""
+        return self.data.total(partial(_cluster_moments, self.scorer, clusters), len(self.root))
+
+    def persistent_periods(self) -> Spread | None:
+        """The covariance if the rows of a period share an error, which lingers into later periods.
+
+        It serves where the rows are no single series: they share times, or are weighted, or are not in hand.
+        """
+        sums = self._moments(by_period(self.data, MAX_PERIODS))[0]
+        sums = sums[sums[:, 1] > 0]
+        sizes, series = sums[:, 1:2], Series(np.arange(len(sums)) == 0, None)
+        loadings = sums[:, 2:] @ self.root
+        # Only what differs mostly between the periods takes much out of their residuals.
+        shares, axes = np.linalg.eigh(loadings.T @ (loadings / sizes))
+        matrix, residuals = (loadings / sizes) @ axes[:, shares > 0.5][:, ::-1], sums[:, 0] / sizes[:, 0]
+        df = series.df(matrix.shape[1])
+        if df < MIN_CLUSTERS or not residuals.any():
+            return None
+        errors = series.likeliest(matrix, residuals)[1]
+        white = series.whitened(np.column_stack([matrix, residuals]), errors)[0]
+        variance = np.linalg.qr(white, mode="r")[-1, -1] ** 2 / df
+        # The level of a random walk has no bound, and no comparison needs it.
+        centred = loadings - sizes * loadings.sum(axis=0) / sizes.sum()
+        coloured = np.linalg.solve(series.whitened(np.eye(len(sums)), errors)[0].T, centred)
+        return Spread(self._around(variance * coloured.T @ coloured), df)
+
     def random_intercept(self, df_resid: float, least: float) -> Floats:
         """The covariance if each group's rows share one error, with both variances found by moments.
 
         Unlike the jackknife, it knows how uncertain a level is that only one group has. `least` is the least
         variance that a row's own error can have.
         """
-        summarise = partial(_group_moments, self.scorer, self.data.group_count)
-        sums, squares = self.data.total(summarise, len(self.root))
+        sums, squares = self._moments(by_group(self.data))
         errors, sizes, loadings = sums[:, 0], sums[:, 1], sums[:, 2:] @ self.root
         lengths, shared = (loadings**2).sum(axis=1), loadings.T @ loadings
         free = sizes.sum() - lengths.sum()
@@ -136,10 +163,12 @@ def _cluster_scores(scorer: Scorer, clusters: Clusters, batch: Dataset) -> tuple
     return sums_by(codes, scorer(batch).scores, clusters.count), np.bincount(codes, minlength=clusters.count)
 
 
-def _group_moments(scorer: Scorer, count: int, batch: Dataset) -> tuple[Floats, float]:
+def _cluster_moments(scorer: Scorer, clusters: Clusters, batch: Dataset) -> tuple[Floats, float]:
     rows = scorer(batch)
     errors, curvature = rows.errors[0], rows.curvatures[0]
     sums = sums_by(
-        _groups(batch), np.column_stack([errors, curvature, rows.matrix * curvature[:, None]]), count
+        clusters.codes(batch),
+        np.column_stack([errors, curvature, rows.matrix * curvature[:, None]]),
+        clusters.count,
     )
     return sums, float(errors**2 @ (1 / np.where(curvature > 1e-12, curvature, np.inf)))

@@ -22,6 +22,7 @@ ARM_ROWS = 0.08  # the least share of the rows on each side of a turn
 CLEAR_ARM = 1.3  # in half-intervals: its ends were chosen to be far apart
 MAIN_STEP = 0.5  # the share of a column's whole rise or fall that makes it a step
 MAX_SUBGROUPS = 4
+REAL_SPLIT = 0.2  # how far the subgroups' effects must differ, as a share of the largest
 SEASON_DATES = 200  # whose predictions are averaged for each month, weekday or hour
 
 
@@ -158,7 +159,8 @@ def split(subject: Subject, ends: Any, tries: int) -> Split | None:
                 zip(*(at_partner(subject, partner, v, ends).change(0, 1) for v in values), strict=True),
             )
         )
-        if subject.averages.clarity(changes.change(*np.triu_indices(len(values), 1))).max() > 1:
+        clear = subject.averages.clarity(changes.change(*np.triu_indices(len(values), 1))).max() > 1
+        if clear and np.ptp(changes.mean) > REAL_SPLIT * np.abs(changes.mean).max():
             intervals = zip(values, subject.averages.interval(changes).tolist(), strict=True)
             return Split(
                 partner, values, [Subgroup(name, partner.shown(v), *interval) for v, interval in intervals]

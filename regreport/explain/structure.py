@@ -62,6 +62,11 @@ class Structure:
             return None
         return times[:: -(-len(times) // MAX_PERIODS)]
 
+    @property
+    def fullest(self) -> Comparison:
+        """That of a column which varies in every way."""
+        return Comparison(True, self._period_starts is not None)
+
     def _numbers(self, name: str) -> tuple[Ints, Floats]:
         """The rows where a column is known, and (rows, k) numbers that stand for it there."""
         column = self.data.columns[name]

@@ -190,6 +190,24 @@ def slow_series_with_shared_dates(rng, run):
 
 
 @scenario(0.90)
+def random_walks_with_shared_dates(rng, run):
+    table = pd.DataFrame({"date": months(100)} | {name: rng.normal(size=100).cumsum() for name in "xy"})
+    table = table.loc[table.index.repeat(3)].reset_index(drop=True)
+    return not run(table.assign(y=table.y + rng.normal(size=300)), time="date").named
+
+
+@scenario(0.90)
+def panel_with_a_national_series(rng, run):
+    state, year = np.divmod(np.arange(15 * 30), 30)
+    national, drift = rng.normal(size=(2, 30)).cumsum(axis=1)
+    y = 0.5 * drift[year] + rng.normal(size=15)[state] + rng.normal(size=450)
+    table = pd.DataFrame(
+        {"state": [f"S{k}" for k in state], "year": 1990 + year, "x": national[year], "y": y}
+    )
+    return not run(table, group="state", time="year").named
+
+
+@scenario(0.90)
 def effect_in_a_series(rng, run):
     x = persistent(rng, 150, 0.6)
     claims = run(pd.DataFrame({"date": months(150), "x": x, "y": x + persistent(rng, 150, 0.6)}))
