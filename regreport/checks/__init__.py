@@ -1,21 +1,26 @@
 """The assumption checks. Each is one function from the shared `Evidence` to a `Check`."""
 
 from collections.abc import Callable
+from dataclasses import replace as replace_field
 
 from msgspec.structs import replace
 
 from regreport.arrays import Floats
-from regreport.checks.classes import class_counts, equal_covariance, events_per_parameter
+from regreport.checks.classes import equal_covariance, events_per_parameter
 from regreport.checks.collinearity import multicollinearity
+from regreport.checks.counts import excess_zeros, overdispersion
 from regreport.checks.evidence import Evidence
 from regreport.checks.independence import independence
 from regreport.checks.influence import influence
 from regreport.checks.linearity import linearity
 from regreport.checks.normality import normality
 from regreport.checks.probabilities import binned_residuals, calibration
+from regreport.checks.proportional_odds import proportional_odds
+from regreport.checks.quantiles import quantile_residuals
 from regreport.checks.variance import homoscedasticity
 from regreport.errors import CannotRun
 from regreport.inference.fitted import FinalFit
+from regreport.inference.fitting import fit
 from regreport.report.checks import Check
 
 CheckFunction = Callable[[Evidence], Check]
@@ -33,6 +38,10 @@ CHECKS: dict[str, CheckFunction] = {
         calibration,
         events_per_parameter,
         equal_covariance,
+        quantile_residuals,
+        overdispersion,
+        excess_zeros,
+        proportional_odds,
     )
 }
 # These describe the rows at hand. The others infer, and with little data their silence means nothing.
@@ -53,6 +62,9 @@ def run_checks(
         only: The one check to run.
     """
     evidence = Evidence(fitted, held_out, lda_log_loss)
+    if fitted.data.rows is not None:  # tests need residuals that belong to a fit of the same rows
+        in_hand = fit(replace_field(fitted.data, rows=None), fitted.design, fitted.log_target)
+        evidence = Evidence(in_hand, held_out, lda_log_loss, long=fitted)
     return {name: _run(CHECKS[name], evidence) for name in fitted.family.checks if only in (None, name)}
 
 
@@ -64,7 +76,7 @@ def _run(check: CheckFunction, evidence: Evidence) -> Check:
     silent = result.verdict == "ok" and check not in DESCRIPTIVE
     if silent and evidence.fitted.df_resid < LEAST_DF:
         return replace(result, verdict="not_judged", reason="too_few_rows")
-    few_events = evidence.fitted.family.classes and class_counts(evidence.fitted).min() < LEAST_EVENTS
+    few_events = evidence.fitted.family.classes and evidence.events < LEAST_EVENTS
     if few_events and (silent or check is influence):  # of a handful of events, each is influential
         return replace(result, verdict="not_judged", reason="too_few_events", remedy=None)
     return result

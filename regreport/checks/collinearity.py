@@ -5,7 +5,7 @@ from dataclasses import replace as replace_field
 import numpy as np
 from msgspec.structs import replace
 
-from regreport.arrays import Floats, Ints
+from regreport.arrays import Bools, Floats, Ints
 from regreport.checks.evidence import Evidence, error
 from regreport.checks.verdicts import Limits, flagged
 from regreport.design.aliasing import design_triangle
@@ -19,7 +19,7 @@ INFLATION = Limits(5.0, 10.0)
 
 
 def multicollinearity(evidence: Evidence) -> Check:
-    fitted, design = evidence.fitted, evidence.fitted.design
+    fitted, design = evidence.shown, evidence.shown.design
     if design.width == 1:
         raise CannotRun("no_predictors")
     triangle = _triangle(fitted)
@@ -38,7 +38,7 @@ def multicollinearity(evidence: Evidence) -> Check:
         "one_term" if len(judged) == 1 else "",
         size={"largest": largest, "condition_number": condition},
         columns=[design.names[i] for i in ranked if judged[i] >= INFLATION.caution],
-        remedy=_drop(fitted, ranked[0], largest) if flagged(verdict) else None,
+        remedy=_drop(evidence, ranked[0], largest) if flagged(verdict) else None,
         vif={design.names[index]: float(value) for index, value in gvif.items()},
         vif_per_df={design.names[index]: judged.get(index) for index in gvif},
     )
@@ -46,22 +46,33 @@ def multicollinearity(evidence: Evidence) -> Check:
 
 def _triangle(fitted: FinalFit) -> Floats:
     """The fit's own where it has one per column, as in car::vif. Separation would make its weights absurd."""
-    if len(fitted.coefficients) == 1 and not fitted.separated:
+    if len(fitted.coefficients) == 1 and (fitted.data.absorbed or not fitted.separated):
         return fitted.triangle
     return design_triangle(fitted.design, fitted.data)
 
 
 def _lowest_terms(design: Design, triangle: Floats) -> tuple[dict[int, float], float]:
     """GVIF ** (1 / df) among the terms that are not built from others, and their condition number."""
-    transformed = [
-        term.degree == 1 and term.name != term.parts[0].column and term.parts[0].column in design.names
-        for term in design.terms
-    ]
-    lowest = np.append(~design.needs.any(axis=1) & ~np.array(transformed), False)[design.owner]
+    lowest = np.append(_plainest(design), False)[design.owner]
     owners = design.owner[lowest]
     gvif, scaled = _gvif(triangle[1:, lowest], owners)  # without its first row, the factor is centred
     widths = np.bincount(owners)
     return {i: value ** (1 / int(widths[i])) for i, value in gvif.items()}, float(np.linalg.cond(scaled))
+
+
+def _plainest(design: Design) -> Bools:
+    """(terms,): each column's simplest term. Its logs, curves, steps and pairs overlap it by construction."""
+
+    def complexity(index: int) -> tuple[int, int, bool]:
+        term = design.terms[index]
+        return len(term.parts), term.degree, term.name != term.parts[0].column
+
+    plainest, seen = np.zeros(len(design.terms), dtype=bool), set[str]()
+    for index in sorted(range(len(design.terms)), key=complexity):
+        columns = {part.column for part in design.terms[index].parts}
+        plainest[index] = seen.isdisjoint(columns)
+        seen |= columns if plainest[index] else set()
+    return plainest
 
 
 def _gvif(factor: Floats, owners: Ints) -> tuple[dict[int, float], Floats]:
@@ -97,10 +108,10 @@ def _uncentring(design: Design) -> Floats:
     return replace_field(design, products=products).to_raw()
 
 
-def _drop(fitted: FinalFit, term: int, largest: float) -> Remedy:
-    design = fitted.design
-    kept = ~design.needs[:, term]
-    kept[term] = False
+def _drop(evidence: Evidence, term: int, largest: float) -> Remedy:
+    fitted, design = evidence.fitted, evidence.shown.design
+    dropped = {part.column for part in design.terms[term].parts}
+    kept = np.array([dropped.isdisjoint(part.column for part in other.parts) for other in design.terms])
     refit = fit(fitted.data, design.with_terms(kept), fitted.log_target)
     after = max(_lowest_terms(refit.design, _triangle(refit))[0].values()) if refit.design.width > 1 else 1.0
     return Remedy(
@@ -109,4 +120,5 @@ def _drop(fitted: FinalFit, term: int, largest: float) -> Remedy:
         {"largest": after, "error": error(refit)},
         helped=after < INFLATION.caution,
         columns=[design.names[term]],
+        sample=evidence.sample_size,
     )

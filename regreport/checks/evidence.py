@@ -1,6 +1,6 @@
 """What several checks share, computed once."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -12,6 +12,8 @@ from regreport.checks.leverage_and_curvature import Survey, survey
 from regreport.checks.residuals import Residuals, all_residuals
 from regreport.checks.verdicts import Limits
 from regreport.describe.bins import largest, smooth
+from regreport.describe.weights import Weights
+from regreport.design.absorb import absorbed_df
 from regreport.design.dataset import Dataset
 from regreport.design.row_sample import MAX_POINTS, sample_rows
 from regreport.errors import CannotRun
@@ -26,6 +28,7 @@ MAX_MARKS = 3
 EXTREME_POINTS = 20
 TRIAL_ROWS = 100_000
 LEAST_TRIAL_EVENTS = 1000
+LEAST_ROWS_PER_PARAMETER = 5
 
 
 @dataclass(frozen=True)
@@ -44,15 +47,29 @@ class View:
             variances *= self.residuals.variances
         return np.divide(self.residuals.values, np.sqrt(variances, out=variances), out=variances)
 
+    @property
+    def parameters(self) -> int:
+        return self.residuals.fitted.design.width + absorbed_df(self.residuals.fitted.data)
+
+    @cached_property
+    def pulls(self) -> Floats:
+        """The standardised residuals, as hard as their sampling weights make them pull on the fit."""
+        counts = self.residuals.weights.counts
+        if counts is None or not self.residuals.weights.sampled:
+            return self.standardised
+        return self.standardised * np.sqrt(counts)
+
+    @cached_property
+    def free(self) -> Ints | slice:
+        """The rows whose residuals say anything. A panel may have many levels of one row."""
+        fixed = self.survey.leverage > FULL_LEVERAGE
+        return np.flatnonzero(~fixed) if fixed.any() and not fixed.all() else slice(None)
+
     def cooks_distance(self, rows: Ints | slice) -> Floats:
         # In place, since h / (1 - h) * r ** 2 / k would hold four vectors at once.
         distance = 1 - np.minimum(self.survey.leverage[rows], FULL_LEVERAGE)
         np.divide(self.survey.leverage[rows], distance, out=distance)
-        for factor in (
-            self.standardised[rows],
-            self.standardised[rows],
-            1 / self.residuals.fitted.design.width,
-        ):
+        for factor in (self.pulls[rows], self.pulls[rows], 1 / self.parameters):
             distance *= factor
         return distance
 
@@ -75,8 +92,12 @@ class View:
     def marked(self) -> Ints:
         """The rows to label."""
         strong = self.cooks_distance(self.influential) >= COOKS_DISTANCE.caution
-        rows = dict.fromkeys([*self.influential[strong], *self.wild])
-        return np.array(list(rows)[:MAX_MARKS], dtype=np.int64)
+        wild = self.wild if self.residuals.variances is None else self.wild[:0]  # others' tails are long
+        return self.distinct(np.append(self.influential[strong], wild))[:MAX_MARKS]
+
+    def distinct(self, rows: Ints) -> Ints:
+        """One copy of each of the file's rows, which a frequency repeats."""
+        return rows[np.sort(np.unique(self.residuals.fitted.data.row_numbers[rows], return_index=True)[1])]
 
     def shown(self, limit: int = MAX_POINTS) -> Ints:
         """The rows of a scatter plot: a sample that keeps the extremes."""
@@ -93,11 +114,11 @@ class View:
     def against(self, x: Floats, name: str = "", limit: int = MAX_POINTS) -> Panel:
         """Residuals against x, with a smooth. Those of a class take two values, so points would not help."""
         residuals = self.residuals
-        if residuals.variances is not None:
-            return Panel(name, curve=smooth(x, residuals.values, residuals.variances))
-        rows, y = self.shown(limit), residuals.fitted.residuals
+        if residuals.variances is not None and residuals.of_classes:
+            return Panel(name, curve=smooth(x, residuals.values, residuals.variances, residuals.weights))
+        rows, y = self.shown(limit), residuals.plotted
         sampled, rows = len(rows) < len(x), rows[~np.isnan(x[rows])]
-        curve = smooth(x, y, residuals.fitted.scale)
+        curve = smooth(x, y, residuals.unit**2, residuals.weights)
         marks = self.marks(x, y, self.marked)
         return Panel(name, (x[rows] * 1.0).tolist(), y[rows].tolist(), sampled, curve, marks=marks)
 
@@ -108,12 +129,42 @@ class Evidence:
     held_out: Floats | None = None  # (rows, classes)
     lda_log_loss: float | None = None  # held out, if discriminant analysis is the model that predicts
     whole: Dataset | None = None  # the table that these rows are a sample of
+    long: FinalFit | None = None  # the fit to all of a table that is too long to hold
     shared: dict[str, Any] = field(default_factory=dict)  # refits that more than one check reports
+
+    @property
+    def shown(self) -> FinalFit:
+        """The fit that the report prints."""
+        return self.long or self.fitted
+
+    @cached_property
+    def weights(self) -> Weights:
+        return Weights.of(self.fitted.data)
+
+    @cached_property
+    def class_counts(self) -> Floats:
+        """(classes,) cases in the whole table. Sampling weights add none."""
+        data = self.shown.data
+        if data.rows is not None:
+            return np.array(data.summary.class_counts, dtype=float)
+        frequencies = None if self.weights.sampled else data.weights
+        return np.bincount(data.target.values.astype(np.int64), frequencies, len(data.summary.classes)) * 1.0
+
+    @property
+    def events(self) -> float:
+        """The cases that limit what a model of classes can estimate."""
+        return self.fitted.family.scarcest(self.class_counts)[1]
+
+    def require_spare_rows(self) -> None:
+        """A fit that follows its rows closely makes their distribution look tighter than it is."""
+        fitted = self.fitted
+        if LEAST_ROWS_PER_PARAMETER * (fitted.cases - fitted.df_resid) > fitted.cases:
+            raise CannotRun("too_few_rows")
 
     @cached_property
     def views(self) -> list[View]:
         """One, or with more than two classes one for each."""
-        if self.fitted.family.least_squares and self.fitted.deviance <= PERFECT_FIT * self._total_squares:
+        if self.fitted.family.estimates_dispersion and self.fitted.deviance <= PERFECT_FIT * self._variation:
             raise CannotRun("perfect_fit")
         if self.fitted.df_resid < 2:
             raise CannotRun("too_few_rows")
@@ -135,30 +186,36 @@ class Evidence:
     @cached_property
     def _sampled(self) -> "Evidence | None":
         fitted, data = self.fitted, self.fitted.data
-        if len(data) <= 2 * TRIAL_ROWS:
+        if len(data) <= 2 * TRIAL_ROWS or data.absorbed:
             return None
         rows = sample_rows(len(data), TRIAL_ROWS)
-        if not fitted.family.least_squares:
+        if fitted.family.classes:
             counts = np.bincount(data.target.values[rows], minlength=len(data.summary.classes))
             if counts.min() < LEAST_TRIAL_EVENTS:
                 return None
-        target, *columns = (replace(c, values=c.values[rows]) for c in [data.target, *data.columns.values()])
-        some = Dataset(target, {c.name: c for c in columns}, data.row_numbers[rows], data.summary)
-        return Evidence(fit(some, fitted.design, fitted.log_target), whole=data)
+        return Evidence(fit(data.take(rows), fitted.design, fitted.log_target), whole=data)
 
     @property
     def sample_size(self) -> int | None:
-        return None if self.whole is None else len(self.fitted.data)
+        return None if self.whole is None and self.long is None else len(self.fitted.data)
 
     @property
     def _positive(self) -> bool:
         return bool((self.whole or self.fitted.data).target.values.min() > 0)
 
     @cached_property
-    def _total_squares(self) -> float:
-        return float(self.fitted.response.var()) * self.fitted.rows
+    def _variation(self) -> float:
+        """About the deviance of a model without predictors."""
+        fitted = self.fitted
+        return float((fitted.response if fitted.family.least_squares else fitted.linear).var()) * fitted.cases
 
 
 def error(fitted: FinalFit) -> float:
-    """The residual standard deviation, or for classes the log loss."""
-    return fitted.scale**0.5 if fitted.family.least_squares else fitted.deviance / (2 * fitted.rows)
+    """The residual standard deviation, the log loss or the mean deviance."""
+    if fitted.family.least_squares:
+        return fitted.scale**0.5
+    if fitted.family.classes:
+        return fitted.family.loss_per_deviance * fitted.deviance / fitted.weight_sum
+    data = fitted.data
+    losses = fitted.family.error_sums(fitted.response, fitted.means, data.sizes, data.weights)[0]
+    return float(losses.sum()) / (len(data) if data.weights is None else float(data.weights.sum()))

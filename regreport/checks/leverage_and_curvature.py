@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regreport.arrays import Floats
+from regreport.arrays import Floats, Ints
 from regreport.checks.additions import Additions, Gain
 from regreport.checks.residuals import Residuals
 from regreport.checks.variables import Variable, variables_of
 from regreport.checks.verdicts import CAUTION_LEVEL
+from regreport.design.absorb import ALL_EXPLAINED, Levels
 from regreport.design.matrix import evaluate, row_blocks
 
 MAX_INSIDE = 12  # of the model's predictors
@@ -37,52 +38,84 @@ class Survey:
 
 
 def survey(residuals: Residuals) -> Survey:
-    fitted = residuals.fitted
-    columns, count = fitted.data.columns, len(fitted.data)
+    fitted, weights = residuals.fitted, residuals.weights
+    data, width = fitted.data, fitted.design.width
     candidates = variables_of(residuals)
     drawn, variables = _most_curved(candidates, residuals)
-    centre, spread = float(residuals.index.mean()), float(residuals.index.std())
-    spread = spread if fitted.design.width > 1 and spread > 1e-9 * residuals.unit else np.inf
     # Rows of `extra`: the residual, two powers of the fitted value, then each variable's columns.
     starts = np.cumsum([3] + [len(variable.given) + 2 for variable in variables])
-    leverage, on_squares = np.empty(count), np.zeros(fitted.design.width)
-    cross, gram = np.zeros((starts[-1], fitted.design.width)), np.zeros((starts[-1], starts[-1]))
-    inner = 1e-12 * np.eye(fitted.design.width)
+    own = {v: range(start, stop) for v, start, stop in zip(variables, starts, starts[1:], strict=False)}
+    leverage, on_squares, index = np.empty(len(data)), np.zeros(width), _scaled_index(residuals)
+    gram, (cross, as_fitted) = np.zeros((starts[-1], starts[-1])), np.zeros((2, starts[-1], width))
+    inner = 1e-12 * np.eye(width)
 
-    for rows in row_blocks(count, fitted.design.width + starts[-1]):
-        basis = residuals.root.T @ fitted.design.matrix(columns, rows, rows.stop - rows.start).T
+    for rows in [slice(0, len(data))] if data.absorbed else row_blocks(len(data), width + starts[-1]):
+        basis = residuals.root.T @ residuals.matrix(rows).T
         extra = np.empty((starts[-1], basis.shape[1]))
         extra[0] = residuals.values[rows]
-        _fill_powers(extra[1:3], (residuals.index[rows] - centre) / spread, (2, 3))
-        for variable, start, stop in zip(variables, starts, starts[1:], strict=False):
-            _fill(extra[start:stop], variable, residuals, rows)
+        _fill_powers(extra[1:3], index[rows], (2, 3))
+        for variable, places in own.items():
+            _fill(extra[places.start : places.stop], variable, residuals, rows)
+        if data.absorbed:
+            _remove_levels(extra[1:], residuals)
         leverage[rows] = np.einsum("ij,ij->j", basis, basis)
-        if residuals.variances is None:
-            on_squares += basis @ extra[0] ** 2
-        else:
-            leverage[rows] *= residuals.variances[rows]
-            basis *= _weigh(extra, residuals.variances[rows])
+        on_squares += basis @ weights.take(rows).counted(extra[0] ** 2)
+        if weights.sampled:
+            as_fitted[1:] += (extra[1:] * residuals.information[rows]) @ basis.T
+        if (deviation := _weigh(extra, residuals, rows)) is not None:
+            basis *= deviation
+        if not residuals.exact:
             inner += basis @ basis.T
         cross += extra @ basis.T
         gram += extra @ extra.T
 
-    # For a numeric target the basis is orthonormal.
-    through = cross.T if residuals.variances is None else np.linalg.solve(inner, cross.T)
-    additions = _additions(gram - cross @ through, np.diag(gram), residuals, residuals.deviance)
-    own = {v: range(start, stop) for v, start, stop in zip(variables, starts, starts[1:], strict=False)}
+    if weights.sampled:  # the fit takes out other multiples of its columns than the scores' variances would
+        left = gram - cross @ as_fitted.T - as_fitted @ cross.T + as_fitted @ inner @ as_fitted.T
+    else:  # under least squares the basis is orthonormal
+        left = gram - cross @ (cross.T if residuals.exact else np.linalg.solve(inner, cross.T))
+    additions = _additions(left, np.diag(gram), residuals, residuals.deviance)
     return Survey(
-        leverage=np.minimum(leverage, 1.0, out=leverage),
+        leverage=_leverage(residuals, leverage),
         reset=additions.gain([1, 2]),
         variables=drawn,
         bends=_bends(additions, own),
         screened=len(candidates),
         # The first column of the basis is the intercept's, which explains only the mean.
-        squares_explained=float(on_squares[1:] @ on_squares[1:]),
+        squares_explained=float(on_squares[1:] @ on_squares[1:]) * fitted.weight_sum / residuals.cases,
     )
 
 
+def _scaled_index(residuals: Residuals) -> Floats:
+    """Standardised, or zero where it does not vary."""
+    fitted, index = residuals.fitted, residuals.index
+    effects = fitted.scorer.level_effects
+    if effects is not None and not residuals.exact:  # a small level's effect holds its rows' own errors
+        index = index - Levels(fitted.data.absorbed).spread(effects)
+    spread = float(index.std())
+    varies = fitted.design.width > 1 and spread > 1e-9 * residuals.unit
+    return (index - index.mean()) / (spread if varies else np.inf)
+
+
+def _remove_levels(columns: Floats, residuals: Residuals) -> None:
+    levels, before = Levels(residuals.fitted.data.absorbed), (columns**2).sum(axis=1)
+    columns -= levels.spread(levels.effects(columns.T, residuals.information)).T
+    columns[(columns**2).sum(axis=1) < ALL_EXPLAINED * before] = 0
+
+
+def _leverage(residuals: Residuals, lengths: Floats) -> Floats:
+    """Of one of a row's copies, from the squared lengths of the rows in the fit's basis."""
+    fitted = residuals.fitted
+    if fitted.data.absorbed:
+        lengths = fitted.scorer(fitted.data).leverage
+    elif residuals.weights.sampled:
+        lengths *= residuals.information
+    elif residuals.variances is not None:
+        lengths *= residuals.variances
+    return np.clip(lengths, 0.0, 1.0, out=lengths)
+
+
 def _additions(gram: Floats, sizes: Floats, residuals: Residuals, deviance: float) -> Additions:
-    return Additions(gram, sizes, deviance, residuals.fitted.df_resid, residuals.outcome is None)
+    return Additions(gram, sizes, deviance, residuals.fitted.df_resid, residuals.exact)
 
 
 def _bends(additions: Additions, own: dict[Variable, range]) -> list[Bend]:
@@ -106,7 +139,7 @@ def _bends(additions: Additions, own: dict[Variable, range]) -> list[Bend]:
 def _most_curved(variables: list[Variable], residuals: Residuals) -> tuple[list[Variable], list[Variable]]:
     """Those to draw and those to test on every row, chosen by a quick look at each predictor alone."""
     # A full sample of a numeric target shows any curve large enough to matter, so the top few will do.
-    certain = residuals.outcome is None and len(residuals.sample) < len(residuals.values)
+    certain = residuals.exact and len(residuals.sample) < len(residuals.values)
     drawn, tested = set(), set()
     for inside, limit in ((True, MAX_INSIDE), (False, FEW)):
         group = [variable for variable in variables if variable.inside == inside]
@@ -123,22 +156,28 @@ def _quick_look(variable: Variable, residuals: Residuals) -> float:
     rows[0] = residuals.values[sample]
     rows[2] = evaluate([[variable.factor]], residuals.fitted.data.columns, sample, len(sample))[:, 0]
     _fill_powers(rows[3:], rows[2], variable.powers)
-    if residuals.variances is not None:
-        _weigh(rows, residuals.variances[sample])
+    _weigh(rows, residuals, sample)
     gram = rows @ rows.T
     given = _additions(gram, np.diag(gram), residuals, 0.0).after([1, 2])
     return given.deviance - given.after([3, 4]).deviance
 
 
-def _weigh(extra: Floats, variances: Floats) -> Floats:
-    """Weight a class's residuals (row 0) and the other rows for a score test; return the weights.
+def _weigh(extra: Floats, residuals: Residuals, rows: Ints | slice) -> Floats | None:
+    """Weight the residuals (row 0) and the other rows for a test; return the weights, if there are any.
 
-    The variance is halfway between the model's and the squared residual. Both are right on average, but
-    with the model's alone one surprising row far out would pass for overwhelming evidence of a curve.
+    A score test's variance is halfway between the model's and the squared residual. Both are right on
+    average, but with the model's alone one surprising row far out would pass for evidence of a curve.
     """
-    deviation = np.sqrt((variances + extra[0] ** 2) / 2)
+    weights = residuals.weights.take(rows)
+    if not residuals.exact:
+        variances = 1.0 if residuals.variances is None else residuals.variances[rows]
+        deviation = np.sqrt(weights.squared((variances + extra[0] ** 2) / 2)).clip(1e-150)
+    elif weights.counts is not None:
+        deviation = np.sqrt(weights.counts)
+    else:
+        return None
     extra[1:] *= deviation
-    extra[0] /= deviation
+    extra[0] = weights.counted(extra[0]) / deviation
     return deviation
 
 

@@ -1,4 +1,4 @@
-"""Is the shape right: straight lines, or for classes straight lines in the log-odds?"""
+"""Is the shape right: straight lines, on the scale of the family's link?"""
 
 from regreport.checks.evidence import Evidence, View
 from regreport.checks.shape import most_bent, reshaped
@@ -25,8 +25,8 @@ def linearity(evidence: Evidence) -> Check:
     if not tests:
         verdict, reason = "not_judged", "nothing_to_curve" if evidence.fitted.df_resid > 2 else "too_few_rows"
     plots = {}
-    if evidence.fitted.family.least_squares and evidence.fitted.design.width > 1:
-        plots["residuals_fitted"] = view.against(view.residuals.index)
+    if not view.residuals.of_classes and evidence.fitted.design.width > 1:
+        plots["residuals_fitted"] = view.against(evidence.fitted.means)
     bent = [bend.variable.name for bend in departure.bends]
     left_out = sum(not bend.variable.inside for bend in departure.bends[:1])
     return Check(
@@ -52,12 +52,11 @@ def _panels(view: View, bent: list[str]) -> list[Panel]:
         view.against(transformed(columns[v.factor.column].values, v.factor.transform), v.name, PANEL_POINTS)
         for v in numbers[:MAX_PANELS]
     ]
-    if (
-        not fitted.family.least_squares
-    ):  # a label's own term makes its mean residuals zero, and a class has no others
+    if view.residuals.of_classes:  # a label's own term makes its mean residuals zero, and there are no others
         return panels
     used = dict.fromkeys(part.column for term in fitted.design.terms for part in term.parts)
     labels = [columns[name] for name in used if columns[name].levels is not None]
     return panels + [
-        quartiles_by_level(column, fitted.residuals) for column in labels[: MAX_PANELS - len(panels)]
+        quartiles_by_level(column, view.residuals.plotted, view.residuals.weights)
+        for column in labels[: MAX_PANELS - len(panels)]
     ]

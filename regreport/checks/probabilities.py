@@ -7,15 +7,15 @@ from msgspec.structs import replace
 from scipy.special import chdtrc, expit, logit, ndtr
 
 from regreport.arrays import Bools, Floats
-from regreport.checks.classes import class_counts
 from regreport.checks.evidence import Evidence
 from regreport.checks.residuals import Residuals, all_residuals
-from regreport.checks.shape import DEVIANCE_SHARE, reshaped
-from regreport.checks.verdicts import SEVERITY, Limits, among, flagged
+from regreport.checks.shape import reshaped
+from regreport.checks.verdicts import DEVIANCE_SHARE, Limits, among, flagged
 from regreport.confidence import Z95
 from regreport.describe.bins import bin_codes, equal_bins, totals
+from regreport.describe.weights import Weights
 from regreport.errors import CannotRun
-from regreport.report.checks import Check, Remedy, Test, Verdict
+from regreport.report.checks import SEVERITY, Check, Remedy, Test, Verdict
 from regreport.report.plots import Curve, Panel
 from regreport.validation.scores import calibration_bins, calibration_slope, pooled_events
 
@@ -36,6 +36,8 @@ class Binned(NamedTuple):
 def binned_residuals(evidence: Evidence) -> Check:
     if evidence.fitted.design.width == 1:
         raise CannotRun("no_predictors")
+    if evidence.fitted.data.absorbed:
+        evidence.require_spare_rows()
     found = _worst_bins([view.residuals for view in evidence.views])
     if found is None:
         raise CannotRun("separation" if evidence.fitted.separated else "too_few_bins")
@@ -62,13 +64,13 @@ def _worst_bins(classes: list[Residuals]) -> Binned | None:
 def _binned(residuals: Residuals, classes: int) -> Binned | None:
     """Hosmer and Lemeshow's test, in bins of equal information so that it holds for rare events too."""
     assert residuals.variances is not None
-    sample, information = residuals.sample, float(residuals.variances.sum())
-    wanted = int(min(MAX_BINS, information / LEAST_BIN_VARIANCE))
-    edges = equal_bins(residuals.index[sample], max(wanted, 1), residuals.variances[sample])
-    chances = residuals.fitted.means[:, residuals.outcome]
-    sums = totals(
-        bin_codes(residuals.index, edges), len(edges) + 1, chances, residuals.values, residuals.variances
-    )
+    sample, weights = residuals.sample, residuals.weights
+    information = weights.counted(residuals.variances)
+    wanted = int(min(MAX_BINS, information.sum() / LEAST_BIN_VARIANCE))
+    edges = equal_bins(residuals.index[sample], max(wanted, 1), information[sample])
+    chances, variances = residuals.fitted.means[:, residuals.outcome], residuals.variances
+    parts = chances, residuals.values, information if weights.sampled else variances
+    sums = totals(bin_codes(residuals.index, edges), len(edges) + 1, *parts, weights=weights)
     counts, expected, excess, variance = sums[:, sums[0] > 0]
     if len(counts) < 3:
         return None
@@ -98,31 +100,38 @@ def calibration(evidence: Evidence) -> Check:
     if evidence.held_out is None or np.isnan(evidence.held_out[:, 0]).all():
         raise CannotRun("no_held_out")
     events, chances = pooled_events(fitted.response, evidence.held_out)
-    plots = {"check_calibration": calibration_bins(events, chances)}
-    if class_counts(fitted).min() < LEAST_EVENTS:
+    known = evidence.weights.take(~np.isnan(evidence.held_out[:, 0]))
+    counts = None if known.counts is None else np.repeat(known.counts, len(events) // len(known.counts))
+    plots = {"check_calibration": calibration_bins(events, chances, counts)}
+    if evidence.events < LEAST_EVENTS:
         return Check("not_judged", "too_few_events", plots=plots)
-    slope, error = calibration_slope(events, chances)
+    slope, error = calibration_slope(events, chances, counts)
     if slope is None or not error:
         return Check("not_judged", "separation" if fitted.separated else "flat_probabilities", plots=plots)
-    if len(fitted.coefficients) > 1:
+    if fitted.family.classes > 2:
         error *= 2**0.5  # a row's classes are pooled, and a wrong guess counts against two of them
     test = Test((slope - 1) / error, float(2 * ndtr(-abs(slope - 1) / error)))
     verdict = SLOPE_FACTOR.grade(max(slope, 1 / max(slope, 1e-9)), test.p_value or 0.0)
     size = {"slope": slope, "low": slope - Z95 * error, "high": slope + Z95 * error, "p_value": test.p_value}
     if not flagged(verdict):
         return Check(verdict, "", {"calibration_slope": test}, size, plots=plots)
-    reason, remedy = "overconfident" if slope < 1 else "underconfident", _rescale(events, chances, slope)
+    reason = "overconfident" if slope < 1 else "underconfident"
+    remedy = _rescale(events, chances, slope, Weights(counts))
     return Check(verdict, reason, {"calibration_slope": test}, size, remedy=remedy, plots=plots)
 
 
-def _rescale(events: Bools, chances: Floats, slope: float) -> Remedy:
+def _rescale(events: Bools, chances: Floats, slope: float, weights: Weights) -> Remedy:
     """Multiply the log-odds by the slope, and shift them so that the overall rate is still right."""
     log_odds = max(slope, 0.0) * logit(np.clip(chances, 1e-9, 1 - 1e-9))
     for _ in range(20):
         rescaled = expit(log_odds)
-        step = (events.sum() - rescaled.sum()) / max(rescaled @ (1 - rescaled), 1e-9)
+        step = weights.counted(events - rescaled).sum() / max(
+            weights.counted(rescaled) @ (1 - rescaled), 1e-9
+        )
         if abs(step) < 1e-6:
             break
         log_odds += np.clip(step, -1, 1)
-    before, after = (float(np.mean((events - forecast) ** 2)) for forecast in (chances, rescaled))
+    before, after = (
+        float(np.average((events - one) ** 2, weights=weights.counts)) for one in (chances, rescaled)
+    )
     return Remedy("rescale", {"brier": before}, {"brier": after, "factor": max(slope, 0.0)}, after < before)

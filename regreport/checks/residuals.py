@@ -6,7 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from regreport.arrays import Floats, Ints
+from regreport.checks.verdicts import OVERDISPERSION
 from regreport.describe.bins import SAMPLE_ROWS
+from regreport.describe.weights import Weights
+from regreport.design.absorb import matrix_of
 from regreport.design.row_sample import sample_rows
 from regreport.inference.fitted import FinalFit
 
@@ -15,35 +18,87 @@ LEAST_VARIANCE = 1e-12  # of an outcome that the model calls certain
 
 @dataclass(frozen=True)
 class Residuals:
-    """Those of a numeric target, in units of its residual deviation, or of one class against the rest."""
+    """The log-likelihood's slope in a linear predictor, in units of the root of the dispersion.
+
+    Under least squares that is the residual, and for one class against the rest the outcome less its chance.
+    """
 
     fitted: FinalFit
     outcome: int | None  # the class's code
     values: Floats  # (rows,)
-    variances: Floats | None  # (rows,) for a class; a numeric target's are all 1
-    index: Floats  # (rows,) the fitted value, or the class's log-odds
+    variances: Floats | None  # (rows,); under least squares they are all 1
+    index: Floats  # (rows,) the linear predictor, or the class's log-odds
+    dispersion: float = 1.0
 
     @cached_property
     def sample(self) -> Ints:
         return sample_rows(len(self.values), SAMPLE_ROWS)
 
     @cached_property
+    def weights(self) -> Weights:
+        return Weights.of(self.fitted.data)
+
+    @cached_property
+    def cases(self) -> float:
+        return self.weights.cases(len(self.values))
+
+    @property
+    def of_classes(self) -> bool:
+        return bool(self.fitted.family.classes)
+
+    @property
+    def exact(self) -> bool:
+        """Whether the F and t tests of least squares hold."""
+        return self.variances is None and not self.weights.sampled
+
+    @cached_property
+    def information(self) -> Floats:
+        """(rows,): what each row counts for in the fit."""
+        variances = np.ones(len(self.values)) if self.variances is None else self.variances
+        return Weights(self.fitted.data.weights).counted(variances)
+
+    @cached_property
     def root(self) -> Floats:
-        """C, with C @ C.T the inverse of X'WX, where W holds the variances."""
-        if self.variances is None or len(self.fitted.coefficients) == 1:
+        """C, with C @ C.T the inverse of X'WX, where W holds the rows' information."""
+        if len(self.fitted.coefficients) == 1:
             return self.fitted.root
         design, data = self.fitted.design, self.fitted.data
         information = np.zeros((design.width, design.width))
         for rows, block in design.blocks(data.columns, len(data)):
-            block *= np.sqrt(self.variances[rows, None])
+            block *= np.sqrt(self.information[rows, None])
             information += block.T @ block
+        information *= self.fitted.rows / len(data)  # a long table has more rows than are in hand
         information[np.diag_indices(design.width)] *= 1 + 1e-11  # rounding must not make it indefinite
+        information[np.diag_indices(design.width)] += LEAST_VARIANCE  # nor a level that the sample lacks
         return np.linalg.inv(np.linalg.cholesky(information).T)
+
+    def matrix(self, rows: Ints | slice) -> Floats:
+        """(rows, width): the model's columns, less what absorbed levels explain."""
+        return matrix_of(self.fitted.design, self.fitted.data.take(rows), self.fitted.scorer.within)
+
+    @cached_property
+    def comparable(self) -> Floats:
+        """(rows,): Pearson's, but a class's stay as they are, since a rare one's would be all tail."""
+        if self.variances is None or self.of_classes:
+            return self.values
+        return self.values / np.sqrt(self.variances)
+
+    @property
+    def plotted(self) -> Floats:
+        """(rows,), for a number."""
+        return self.fitted.residuals if self.variances is None else self.comparable
 
     @property
     def unit(self) -> float:
-        """Turns `values` back into the target's units."""
-        return self.fitted.scale**0.5
+        """Turns `comparable` into `plotted`."""
+        return self.dispersion**0.5 if self.variances is None else 1.0
+
+    @property
+    def events(self) -> float:
+        """About how many rare outcomes the residuals rest on; a measurement has no such limit."""
+        if self.variances is None or self.fitted.family.estimates_dispersion:
+            return np.inf
+        return float(self.variances.sum())
 
     @property
     def label(self) -> str | None:
@@ -52,23 +107,37 @@ class Residuals:
     @property
     def deviance(self) -> float:
         """What a gain in chi-squared is a share of."""
-        if self.outcome is None:
-            return float(self.fitted.df_resid)
-        return max(-2 * float(np.log(np.maximum(1 - np.abs(self.values), LEAST_VARIANCE)).sum()), 1e-9)
-
-
-def residuals_of(fitted: FinalFit, outcome: int | None = None) -> Residuals:
-    if outcome is None:
-        return Residuals(
-            fitted, None, fitted.residuals / (fitted.scale**0.5 or 1.0), None, fitted.linear[:, 0]
-        )
-    chance = np.clip(fitted.means[:, outcome], LEAST_VARIANCE, 1 - LEAST_VARIANCE)
-    index = fitted.linear[:, 0] if len(fitted.coefficients) == 1 else np.log(chance / (1 - chance))
-    return Residuals(fitted, outcome, (fitted.response == outcome) - chance, chance * (1 - chance), index)
+        fitted = self.fitted
+        if self.outcome is not None:
+            chances = np.maximum(1 - np.abs(self.values), LEAST_VARIANCE)
+            return max(-2 * float(self.weights.counted(np.log(chances)).sum()), 1e-9)
+        deviance = fitted.deviance / self.dispersion
+        if not self.of_classes:
+            deviance = min(deviance, fitted.df_resid)
+        return max(deviance * self.cases / fitted.weight_sum, 1e-9)
 
 
 def all_residuals(fitted: FinalFit) -> list[Residuals]:
-    if fitted.family.least_squares:
-        return [residuals_of(fitted)]
-    classes = len(fitted.coefficients) + 1
-    return [residuals_of(fitted, code) for code in range(1 if classes == 2 else 0, classes)]
+    family = fitted.family
+    if family.least_squares:
+        scale = fitted.scale or 1.0
+        return [Residuals(fitted, None, fitted.residuals / scale**0.5, None, fitted.linear[:, 0], scale)]
+    if family.classes == family.outputs + 1:
+        return [_of_class(fitted, code) for code in range(1 if family.classes == 2 else 0, family.classes)]
+    at = fitted.linear.T[None], family.observed(fitted.data), fitted.extra[None]
+    _, score, curvature = family.derivatives(*at)
+    expected = family.information(*at)
+    variances = (curvature if expected is None else expected)[0, 0].clip(LEAST_VARIANCE)
+    dispersion = 1.0 if family.classes else fitted.pearson / fitted.df_resid
+    # Counts that vary far more than their family allows would fail every other check for that one reason.
+    if not family.estimates_dispersion and dispersion < OVERDISPERSION.caution:
+        dispersion = 1.0
+    dispersion = dispersion or 1.0
+    values = score[0, 0] / dispersion**0.5
+    return [Residuals(fitted, None, values, variances, fitted.linear[:, 0], dispersion)]
+
+
+def _of_class(fitted: FinalFit, outcome: int) -> Residuals:
+    chance = np.clip(fitted.means[:, outcome], LEAST_VARIANCE, 1 - LEAST_VARIANCE)
+    index = fitted.linear[:, 0] if len(fitted.coefficients) == 1 else np.log(chance / (1 - chance))
+    return Residuals(fitted, outcome, (fitted.response == outcome) - chance, chance * (1 - chance), index)

@@ -10,16 +10,14 @@ import numpy as np
 from regreport.checks.evidence import Evidence, View, error
 from regreport.checks.leverage_and_curvature import Bend
 from regreport.checks.residuals import Residuals
-from regreport.checks.verdicts import SEVERITY, Limits, among, flagged
+from regreport.checks.verdicts import DEVIANCE_SHARE, VARIANCE_SHARE, among, flagged
 from regreport.design.encode import encode
 from regreport.design.terms import Part, Term
 from regreport.errors import CannotRun
 from regreport.inference.fitted import FinalFit
 from regreport.inference.fitting import fit
-from regreport.report.checks import Remedy, Test, Verdict
+from regreport.report.checks import SEVERITY, Remedy, Test, Verdict
 
-VARIANCE_SHARE = Limits(0.02, 0.10)
-DEVIANCE_SHARE = Limits(0.01, 0.05)  # a yes or no holds less information than a number
 MAX_INTERACTING = 8  # the strongest terms, whose pairs are looked at
 MAX_INTERACTION_WIDTH = 30
 
@@ -75,7 +73,7 @@ def _best_change(evidence: Evidence) -> Change | None:
 
 def _departure(view: View, views: int) -> Departure:
     found = view.survey
-    limits = VARIANCE_SHARE if view.residuals.outcome is None else DEVIANCE_SHARE
+    limits = DEVIANCE_SHARE if view.residuals.of_classes else VARIANCE_SHARE
 
     def allowed(bend: Bend) -> float:
         return among(bend.gain.p_value, found.screened * views)
@@ -108,10 +106,7 @@ def _refits(evidence: Evidence, view: View, before: Departure) -> Iterator[tuple
     if product := _best_product(view.residuals):
         yield "interaction", *_with_terms(fitted, [product])
     if not bends and view.survey.bends:
-        yield (
-            "curved_terms",
-            *_with_terms(fitted, _powers(view.survey.bends[0])),
-        )
+        yield "curved_terms", *_with_terms(fitted, _powers(view.survey.bends[0]))
 
 
 def _powers(bend: Bend) -> list[Term]:
@@ -136,7 +131,8 @@ def _best_product(residuals: Residuals) -> Term | None:
     strongest = sorted(sorted(plain, key=lambda index: -parts[index].std())[:MAX_INTERACTING])
     centred = {index: (parts[index] - parts[index].mean()) / residuals.unit for index in strongest}
     present = {frozenset(term.parts) for term in design.terms}
-    widths, values = np.bincount(design.owner[1:], minlength=len(design.terms)), residuals.values[sample]
+    widths = np.bincount(design.owner[1:], minlength=len(design.terms))
+    values = residuals.weights.counted(residuals.values)[sample]
 
     best, best_match = None, 0.0
     for first, second in combinations(strongest, 2):

@@ -29,10 +29,10 @@ def variables_of(residuals: Residuals) -> list[Variable]:
     """Each number in the table, on the scale on which the model has it."""
     design, data = residuals.fitted.design, residuals.fitted.data
     transforms: dict[str, set] = {}
-    alone = set()
+    alone, used = set(), {part.column for term in design.terms for part in term.parts}
     for factors in design.products:
         for factor in factors:
-            if factor.kind == "value":
+            if factor.kind != "gap":
                 transforms.setdefault(factor.column, set()).add(factor.transform)
             if len(factors) == 1:
                 alone.add((factor.column, factor.kind, factor.transform, factor.power))
@@ -47,8 +47,8 @@ def variables_of(residuals: Residuals) -> list[Variable]:
             factor = Factor(name, "value", transform=transform, centre=mean, scale=span / 4, fill=mean)
             lacking = (k for k in range(2, 99) if (name, "value", transform, k) not in alone)
             given = [] if (name, "value", transform, 1) in alone else [factor]
-            if len(known) < len(values) and name not in transforms:
+            if len(known) < len(values) and name not in used:
                 given.append(replace(factor, kind="gap"))
             powers = next(lacking), next(lacking)
-            variables.append(Variable(factor, name in transforms, powers, tuple(given)))
+            variables.append(Variable(factor, name in used, powers, tuple(given)))
     return variables

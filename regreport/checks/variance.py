@@ -7,14 +7,15 @@ from numpy.typing import NDArray
 from scipy.special import chdtrc, fdtrc
 
 from regreport.arrays import Floats, Ints
+from regreport.checks.bell_curve import shape_of
 from regreport.checks.evidence import Evidence, View
-from regreport.checks.normality import shape_of
 from regreport.checks.standard_errors import compare_errors
-from regreport.checks.verdicts import SEVERITY, Limits, among, flagged
+from regreport.checks.verdicts import Limits, among, flagged
 from regreport.describe.bins import bin_codes, equal_bins, smooth, totals
+from regreport.describe.weights import Weights
 from regreport.design.dataset import Column
 from regreport.errors import CannotRun
-from regreport.report.checks import Check, Remedy, Test, Verdict
+from regreport.report.checks import SEVERITY, Check, Remedy, Test, Verdict
 from regreport.report.plots import Panel
 
 SPREAD_RATIO = Limits(1.5, 2.5)
@@ -66,9 +67,10 @@ def _breusch_pagan(view: View) -> Spread:
     It sees a variance that rises a little with each of many predictors. The ratio is the one between the
     outer fifths of the rows that a log-linear variance with the same explained variation would give.
     """
-    values, df = view.residuals.values, view.residuals.fitted.design.width - 1
-    n, relative = len(values), shape_of(values).kurtosis + 2  # the variance of the squares over their mean²
-    explained = view.survey.squares_explained / float(values @ values / n) ** 2
+    values, weights, n = view.residuals.values, view.residuals.weights, view.residuals.cases
+    df = view.residuals.fitted.design.width - 1
+    relative = shape_of(values, weights).kurtosis + 2  # the variance of the squares over their mean²
+    explained = view.survey.squares_explained / float(weights.counted(values) @ values / n) ** 2
     statistic = explained / relative if relative > 1e-12 else 0.0
     variation = max(statistic - df, 0.0) * max(relative, 0.0) / n
     ratio = float(np.exp(OUTER_FIFTH * np.log1p(variation) ** 0.5))
@@ -77,30 +79,34 @@ def _breusch_pagan(view: View) -> Spread:
 
 def _widest_spread(view: View, sizes: Floats) -> Spread | None:
     """Levene's test along the fitted values, or along the predictor that looks worst in a sample."""
-    fitted, sample = view.residuals.fitted, view.residuals.sample
+    fitted, everything, weights = view.residuals.fitted, view.free, view.residuals.weights
+    sample = view.residuals.sample
+    sample = sample if isinstance(everything, slice) else np.intersect1d(sample, everything)
     names = dict.fromkeys(part.column for term in fitted.design.terms for part in term.parts)
-    columns, some = [fitted.data.columns[name] for name in names], sizes[sample]
-    looks = [(_spread(column, sample, sample, some), column) for column in columns]
+    columns, some = [fitted.data.columns[name] for name in names], (sizes[sample], weights.take(sample))
+    looks = [(_spread(column, sample, sample, *some), column) for column in columns]
     ranked = [(look.p_value, -look.statistic, index) for index, (look, _) in enumerate(looks) if look]
-    everything = slice(None)
-    spreads = []
-    if along := _spread(Column("", view.residuals.index), everything, sample, sizes):
+    spreads, every = [], (sizes[everything], weights.take(everything))
+    if along := _spread(Column("", view.residuals.index), everything, sample, *every):
         spreads.append(along._replace(p_value=among(along.p_value, 2)))
-    if ranked and (by := _spread(columns[min(ranked)[2]], everything, sample, sizes)):
+    if ranked and (by := _spread(columns[min(ranked)[2]], everything, sample, *every)):
         spreads.append(by._replace(p_value=among(by.p_value, 2 * len(ranked))))
     # The two often coincide. Then "grows with the prediction" says most, and a column's name comes next.
     favour = {"rising": 1.2, "by_column": 1.0, "by_fitted": 0.8}
     return max(spreads, key=lambda s: (SEVERITY[s.verdict], s.ratio * favour[s.reason]), default=None)
 
 
-def _spread(column: Column, rows: Ints | slice, sample: Ints, sizes: Floats) -> Spread | None:
+def _spread(
+    column: Column, rows: Ints | slice, sample: Ints, sizes: Floats, weights: Weights
+) -> Spread | None:
     codes, count = _groups(column, rows, sample)
-    sums = totals(codes, count, sizes)
-    counts, total = sums[:, sums[0] >= max(LEAST_GROUP, LEAST_SHARE * len(sizes))]
+    sums = totals(codes, count, sizes, sizes**2, weights=weights) * weights.worth(codes, count)
+    cases = sums[0].sum()
+    counts, total, _ = sums[:, sums[0] >= max(LEAST_GROUP, LEAST_SHARE * cases)]
     if len(counts) < 2 or not total.any():
         return None
-    means, df, left = total / counts, len(counts) - 1, len(sizes) - np.count_nonzero(sums[0])
-    within = sizes @ sizes - sums[1] @ (sums[1] / np.maximum(sums[0], 1))
+    means, df, left = total / counts, len(counts) - 1, max(cases - np.count_nonzero(sums[0]), 1)
+    within = sums[2].sum() - sums[1] @ (sums[1] / np.maximum(sums[0], 1e-9))
     between = counts @ (means - total.sum() / counts.sum()) ** 2
     statistic = float(between / df / max(within / left, 1e-12))
     ratio = float(means.max() / max(means.min(), means.max() / MAX_RATIO))
@@ -148,6 +154,9 @@ def _log_remedy(evidence: Evidence, found: Spread) -> Remedy | None:
 
 
 def _scale_location(view: View, roots: Floats) -> Panel:
-    x, rows = view.residuals.index, view.shown()
-    curve, marks = smooth(x, roots, float(roots.var())), view.marks(x, roots, view.marked)
+    x, rows = view.residuals.fitted.means, view.shown()
+    curve, marks = (
+        smooth(x, roots, float(roots.var()), view.residuals.weights),
+        view.marks(x, roots, view.marked),
+    )
     return Panel("", x[rows].tolist(), roots[rows].tolist(), len(rows) < len(x), curve, marks=marks)

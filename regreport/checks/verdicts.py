@@ -2,11 +2,10 @@
 
 from typing import NamedTuple
 
-from regreport.report.checks import Verdict
+from regreport.report.checks import SEVERITY, Verdict
 
 CAUTION_LEVEL = 0.01
 PROBLEM_LEVEL = 0.001
-SEVERITY: dict[Verdict, int] = {"not_judged": 0, "ok": 0, "caution": 1, "problem": 2}
 
 
 class Limits(NamedTuple):
@@ -20,6 +19,11 @@ class Limits(NamedTuple):
         if size >= self.problem and p_value < PROBLEM_LEVEL:
             return "problem"
         return "caution" if size >= self.caution and p_value < CAUTION_LEVEL else "ok"
+
+
+VARIANCE_SHARE = Limits(0.02, 0.10)
+DEVIANCE_SHARE = Limits(0.01, 0.05)  # a class holds less information than a number
+OVERDISPERSION = Limits(1.3, 2.0)  # the variance over the family's
 
 
 def worst(*verdicts: Verdict) -> Verdict:

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from regreport.arrays import Floats, Ints
 from regreport.confidence import Z95
+from regreport.describe.weights import EQUAL, Weights
 from regreport.design.matrix import row_blocks
 from regreport.report.plots import Curve
 
@@ -40,14 +41,15 @@ def bin_codes(values: Floats, edges: Floats) -> NDArray[np.uint8]:
     return codes
 
 
-def totals(codes: NDArray, count: int, *vectors: NDArray) -> Floats:
+def totals(codes: NDArray, count: int, *vectors: NDArray, weights: Weights = EQUAL) -> Floats:
     """(1 + vectors, count): the rows in each bin, then each vector's sum there."""
     sums = np.zeros((1 + len(vectors), count))
     for rows in row_blocks(len(codes), VECTOR_WIDTH):
         which = codes[rows].astype(np.intp, copy=False)
-        sums[0] += np.bincount(which, minlength=count)
+        own = weights.take(rows)
+        sums[0] += np.bincount(which, own.counts, count)
         for total, vector in zip(sums[1:], vectors, strict=True):
-            total += np.bincount(which, vector[rows], count)
+            total += np.bincount(which, own.counted(vector[rows]), count)
     return sums
 
 
@@ -68,7 +70,7 @@ def commonest(counts: NDArray) -> Ints:
     return np.sort(order[counts[order] > 0])
 
 
-def smooth(x: Floats, y: Floats, variance: Floats | float) -> Curve | None:
+def smooth(x: Floats, y: Floats, variance: Floats | float, weights: Weights = EQUAL) -> Curve | None:
     """A local linear fit with its 95% band, from every row where x is known.
 
     `variance` is that of y: one number, or one for each row. Neighbours are chosen by rank, so that a
@@ -81,7 +83,10 @@ def smooth(x: Floats, y: Floats, variance: Floats | float) -> Curve | None:
     for rows in row_blocks(len(x), VECTOR_WIDTH):
         # Gaps land in one more bin, which is then dropped.
         codes[rows] = np.fmin((x[rows] - low) * ((SMOOTH_BINS - 1) / (high - low)) + 0.5, SMOOTH_BINS)
-    sums = totals(codes, SMOOTH_BINS + 1, y, *([variance] if isinstance(variance, np.ndarray) else []))
+    if weights.sampled:
+        variance = weights.counted(np.broadcast_to(variance, len(x)))
+    varying = [variance] if isinstance(variance, np.ndarray) else []
+    sums = totals(codes, SMOOTH_BINS + 1, y, *varying, weights=weights)
     used = np.flatnonzero(sums[0, :-1])
     counts, y_sums = sums[0, used], sums[1, used]
     variances = sums[2, used] if isinstance(variance, np.ndarray) else counts * variance

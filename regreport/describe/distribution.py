@@ -4,10 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regreport.arrays import Floats
+from regreport.arrays import Floats, Ints
 from regreport.describe.bins import VECTOR_WIDTH, commonest
+from regreport.describe.weights import EQUAL, Weights
 from regreport.design.dataset import Column
 from regreport.design.matrix import row_blocks
+from regreport.report.confidential import FEWEST_ROWS
 from regreport.report.plots import Groups, Panel
 
 MAX_BARS = 30
@@ -22,11 +24,13 @@ class Distribution(NamedTuple):
     counts: list[int]
 
 
-def distribution(values: Floats) -> Distribution:
+def distribution(values: Floats, weights: Weights = EQUAL) -> Distribution:
     """Of one or more numbers without gaps."""
     n, low, high = len(values), float(values.min()), float(values.max())
     some = np.sort(values[:: n // 1000 + 1])
     edges = _edges(some, low, high, n)
+    if weights.counts is not None:
+        return _weighted(values, weights, edges)
     bars, span, centre = len(edges) - 1, float(edges[-1] - edges[0]) or 1.0, float(some[len(some) // 2])
     slices = bars * min(MAX_SLICES, n // 100 + 1)
 
@@ -60,10 +64,35 @@ def distribution(values: Floats) -> Distribution:
     )
 
 
-def quartiles_by_level(column: Column, values: Floats) -> Panel:
-    levels, counts = column.levels or (), np.bincount(column.values)
+def _weighted(values: Floats, weights: Weights, edges: Floats) -> Distribution:
+    """Under sampling weights the bars are the population's shares of the rows."""
+    cases, span = weights.cases(len(values)), float(edges[-1] - edges[0]) or 1.0
+    rows = len(values) if weights.sampled else cases
+    scaled = (values - edges[0]) / span  # in this unit, squaring cannot overflow
+    mean = float(weights.counted(scaled).sum()) / cases
+    variance = float(weights.counted(scaled - mean) @ (scaled - mean)) / cases * rows / max(rows - 1, 1)
+    bars = np.minimum(scaled * (len(edges) - 1), len(edges) - 2).astype(np.intp)
+    heights, plain = (np.bincount(bars, counts, len(edges) - 1) for counts in (weights.counts, None))
+    if weights.sampled:  # a bar of a few rows stays short, so that --no-points can tell
+        heights = np.where(plain < FEWEST_ROWS, plain, heights * rows / cases)
+    quantiles = weights.quantiles(values, np.linspace(0, 1, 5)).tolist()
+    counts = np.rint(heights).astype(np.int64).tolist()
+    return Distribution(
+        float(edges[0] + span * mean), span * variance**0.5, quantiles, edges.tolist(), counts
+    )
+
+
+def level_rows(column: Column, weights: Weights) -> Ints:
+    """Frequencies add to a level's rows, and sampling weights do not."""
+    frequencies = None if weights.sampled else weights.counts
+    return np.bincount(column.values, frequencies, len(column.levels or ())).astype(np.int64)
+
+
+def quartiles_by_level(column: Column, values: Floats, weights: Weights) -> Panel:
+    levels, counts = column.levels or (), level_rows(column, weights)
     shown = commonest(counts)
-    quartiles = [distribution(values.compress(column.values == code)).quantiles[1:4] for code in shown]
+    inside = (column.values == code for code in shown)
+    quartiles = [distribution(values[rows], weights.take(rows)).quantiles[1:4] for rows in inside]
     low, middle, high = np.transpose(quartiles).tolist()
     return Panel(
         column.name, groups=Groups([levels[i] for i in shown], counts[shown].tolist(), middle, low, high)

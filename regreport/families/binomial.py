@@ -3,12 +3,12 @@
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy.special import expit, gammaln, logit, xlogy
+from scipy.special import betainc, betaincinv, expit, gammaln, logit, xlogy
 
 from regreport.arrays import Floats
 from regreport.confidence import TAILS
 from regreport.design.dataset import Dataset
-from regreport.families.family import Derivatives, Family, Observed, Response, Uncertainty, glm_fit
+from regreport.families.family import Derivatives, Family, Observed, Response, Spread, Uncertainty, glm_fit
 from regreport.report.model import Link
 from regreport.report.traits import Traits
 from regreport.settings import FamilyName
@@ -18,7 +18,15 @@ class Binomial(Family):
     name: ClassVar[FamilyName] = "binomial"
     traits = Traits("number", "deviance", "points", "odds")
     link = "logit"
-    checks = ("multicollinearity",)
+    checks: ClassVar[tuple[str, ...]] = (
+        "linearity",
+        "independence",
+        "overdispersion",
+        "quantile_residuals",
+        "multicollinearity",
+        "influence",
+    )
+    whole_numbers: ClassVar[bool] = True
 
     def observed(self, data: Dataset) -> Observed:
         return Observed(data.target.values[None] / self.ceiling, 1.0 if data.sizes is None else data.sizes)
@@ -56,6 +64,12 @@ class Binomial(Family):
         wide = np.round(sizes * beta_interval(chance, 1 / sizes + added))
         return np.where(added * sizes > 0.2, wide, exact)
 
+    def at_most(self, values: Floats, means: Floats, sizes: Floats | None, spread: Spread) -> Floats:
+        trials = 1.0 if sizes is None else sizes
+        inside = np.clip(values, 0, trials - 1)
+        chance = betainc(trials - inside, inside + 1, np.clip(1 - means / trials, 0, 1))
+        return np.where(values < 0, 0.0, np.where(values >= trials, 1.0, chance))
+
     def row_loss(self, target: Floats, predicted: Floats, sizes: Floats | None, squares: Floats) -> Floats:
         trials = 1.0 if sizes is None else sizes
         y, chance = target / self.ceiling, (predicted / self.ceiling / trials).clip(1e-15, 1 - 1e-15)
@@ -69,8 +83,6 @@ class Binomial(Family):
 
 def beta_interval(share: Floats, dispersion: Floats | float) -> Floats:
     """(2, rows), of a beta distribution with this mean and the variance dispersion * share * (1 - share)."""
-    from scipy.special import betaincinv
-
     precision = 1 / np.clip(dispersion, 1e-9, 0.99) - 1
     return betaincinv(share * precision, (1 - share) * precision, np.array(TAILS)[:, None])
 

@@ -77,6 +77,13 @@ class Uncertainty(NamedTuple):
     extra: Floats
 
 
+class Spread(NamedTuple):
+    """What fixes a row's distribution beside its mean."""
+
+    dispersion: float
+    extra: Floats
+
+
 @dataclass(frozen=True)
 class Family:
     """In `linear` arguments the offset is not yet added. `extra` is (problems, extras)."""
@@ -87,19 +94,24 @@ class Family:
     name: ClassVar[FamilyName]
     traits: ClassVar[Traits]
     link: ClassVar[Link]
-    checks: ClassVar[tuple[str, ...]]
+    checks: ClassVar[tuple[str, ...]]  # in the order of the report
     candidates: ClassVar[tuple[str, ...]] = ()  # beyond those that every family has
     least_squares: ClassVar[bool] = False  # the deviance is quadratic in the coefficients
     estimates_dispersion: ClassVar[bool] = False
     wider: ClassVar[FamilyName | None] = None  # the family to take instead if the rows vary too much
     absorbs: ClassVar[bool] = True  # it can take fixed effects
     has_firth: ClassVar[bool] = False
+    whole_numbers: ClassVar[bool] = False  # the target's distribution has steps
     leak_share: ClassVar[float] = 0.97  # of the target, that one column explains only if it is a leak
     loss_per_deviance: ClassVar[float] = 1.0
 
     @property
     def outputs(self) -> int:
         return 1
+
+    def scarcest(self, counts: Floats) -> tuple[int, float]:
+        """From the classes' rows: the class that limits what can be estimated, and the rows that count."""
+        return int(np.argmin(counts)), float(counts.min())
 
     # The likelihood
 
@@ -174,6 +186,10 @@ class Family:
 
     def interval(self, linear: Floats, link: Link, sizes: Floats | float, doubt: Uncertainty) -> Floats:
         """(2, rows): the ends of a prediction interval, from (rows,) linear predictors."""
+        raise NotImplementedError
+
+    def at_most(self, values: Floats, means: Floats, sizes: Floats | None, spread: Spread) -> Floats:
+        """(rows,): the chance of these values or lower ones, in a family that names a distribution."""
         raise NotImplementedError
 
     def error_sums(

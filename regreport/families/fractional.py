@@ -14,7 +14,8 @@ from regreport.report.model import Link
 
 class Fractional(Binomial):
     name = "fractional"
-    checks = ("multicollinearity",)
+    checks = ("linearity", "independence", "multicollinearity", "influence")
+    whole_numbers = False
     estimates_dispersion = True
 
     def interval(self, linear: Floats, link: Link, sizes: Floats | float, doubt: Uncertainty) -> Floats:

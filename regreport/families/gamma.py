@@ -3,12 +3,12 @@
 from typing import Any
 
 import numpy as np
-from scipy.special import gammaincinv, gammaln
+from scipy.special import gammainc, gammaincinv, gammaln
 
 from regreport.arrays import Floats
 from regreport.confidence import TAILS
 from regreport.design.dataset import Dataset
-from regreport.families.family import Derivatives, Family, Observed, Response, Uncertainty, glm_fit
+from regreport.families.family import Derivatives, Family, Observed, Response, Spread, Uncertainty, glm_fit
 from regreport.families.poisson import MAX_LOG_MEAN
 from regreport.report.model import Link
 from regreport.report.traits import Traits
@@ -18,7 +18,14 @@ class Gamma(Family):
     name = "gamma"
     traits = Traits("number", "deviance", "percent", "mean")
     link = "log"
-    checks = ("multicollinearity",)
+    checks = (
+        "linearity",
+        "independence",
+        "homoscedasticity",
+        "quantile_residuals",
+        "multicollinearity",
+        "influence",
+    )
     estimates_dispersion = True
 
     def observed(self, data: Dataset) -> Observed:
@@ -54,6 +61,9 @@ class Gamma(Family):
         shape = 1 / np.maximum(doubt.sigma**2 + doubt.variance, 1e-12)
         mean = sizes * self.mean(linear[:, None], doubt.extra)
         return mean * gammaincinv(shape, np.array(TAILS)[:, None]) / shape
+
+    def at_most(self, values: Floats, means: Floats, sizes: Floats | None, spread: Spread) -> Floats:
+        return gammainc(1 / spread.dispersion, values / means / spread.dispersion)
 
     def row_loss(self, target: Floats, predicted: Floats, sizes: Floats | None, squares: Floats) -> Floats:
         ratio = target / np.maximum(predicted, 1e-15 * target)

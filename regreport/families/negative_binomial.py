@@ -3,11 +3,11 @@
 from typing import Any
 
 import numpy as np
-from scipy.special import digamma, gammaln, zeta
+from scipy.special import betainc, digamma, gammaln, zeta
 
 from regreport.arrays import Floats
 from regreport.design.dataset import Dataset
-from regreport.families.family import Derivatives, ExtraDerivatives, Observed, glm_fit
+from regreport.families.family import Derivatives, ExtraDerivatives, Observed, Spread, glm_fit
 from regreport.families.poisson import Poisson, expected
 
 LOG_THETA_RANGE = (np.log(1e-4), np.log(1e5))  # beyond the top, log-gamma's rounding outweighs the change
@@ -67,6 +67,10 @@ class NegativeBinomial(Poisson):
 
     def excess_variance(self, extra: Floats) -> float:
         return float(np.exp(-extra[0]))
+
+    def at_most(self, values: Floats, means: Floats, sizes: Floats | None, spread: Spread) -> Floats:
+        theta = np.exp(spread.extra[0])
+        return np.where(values < 0, 0.0, betainc(theta, values.clip(0) + 1, theta / (theta + means)))
 
     def statsmodels_fit(self, matrix: Any, data: Dataset, start: Floats, extra: Floats) -> Any:
         options = {"alpha": self.excess_variance(extra), "exposure": data.sizes}

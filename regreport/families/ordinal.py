@@ -29,7 +29,21 @@ class Ordinal(Classes):
     traits = Traits("rank", "log_loss", "points", "odds")
     link = "cumulative"
     absorbs = False
-    checks = ("multicollinearity",)
+    checks = (
+        "linearity",
+        "proportional_odds",
+        "calibration",
+        "independence",
+        "multicollinearity",
+        "influence",
+        "events_per_parameter",
+    )
+
+    def scarcest(self, counts: Floats) -> tuple[int, float]:
+        """All the classes share their slopes, so the most even split of the scale sets the limit."""
+        higher = counts.sum() - counts.cumsum()[:-1]
+        fewer = np.minimum(higher, counts.sum() - higher)
+        return int(np.argmax(fewer)) + 1, float(fewer.max())
 
     def responses(self, data: Dataset, model: str | None = None) -> tuple[Response, ...]:
         return (Response(float(logit(np.average(data.target.values > 0, weights=data.weights)))),)

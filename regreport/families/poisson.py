@@ -3,12 +3,12 @@
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy.special import gammaln, xlogy
+from scipy.special import gammaincc, gammaln, xlogy
 
 from regreport.arrays import Floats
 from regreport.confidence import TAILS
 from regreport.design.dataset import Dataset
-from regreport.families.family import Derivatives, Family, Observed, Response, Uncertainty, glm_fit
+from regreport.families.family import Derivatives, Family, Observed, Response, Spread, Uncertainty, glm_fit
 from regreport.report.model import Link
 from regreport.report.traits import Traits
 from regreport.settings import FamilyName
@@ -22,7 +22,16 @@ class Poisson(Family):
     traits = Traits("number", "deviance", "percent", "rate")
     link = "log"
     wider: ClassVar[FamilyName | None] = "negative_binomial"
-    checks = ("multicollinearity",)
+    checks = (
+        "linearity",
+        "independence",
+        "overdispersion",
+        "excess_zeros",
+        "quantile_residuals",
+        "multicollinearity",
+        "influence",
+    )
+    whole_numbers = True
 
     def observed(self, data: Dataset) -> Observed:
         return Observed(data.target.values[None], offset=0.0 if data.sizes is None else np.log(data.sizes))
@@ -56,6 +65,9 @@ class Poisson(Family):
         excess = self.excess_variance(doubt.extra) + np.maximum(doubt.sigma**2 - 1, 0) / mean
         theta = 1 / (excess + np.minimum(doubt.variance, 4.0) * (1 + excess)).clip(1 / MAX_THETA)
         return nbinom.ppf(np.array(TAILS)[:, None], theta, theta / (theta + mean))
+
+    def at_most(self, values: Floats, means: Floats, sizes: Floats | None, spread: Spread) -> Floats:
+        return np.where(values < 0, 0.0, gammaincc(values.clip(0) + 1, means))
 
     def row_loss(self, target: Floats, predicted: Floats, sizes: Floats | None, squares: Floats) -> Floats:
         """Poisson's deviance ranks forecasts of a mean rightly whatever the counts' variance."""

@@ -7,6 +7,7 @@ from msgspec import Struct
 from regreport.report.plots import Number, Panel
 
 Verdict = Literal["ok", "caution", "problem", "not_judged"]
+SEVERITY: dict[Verdict, int] = {"not_judged": 0, "ok": 0, "caution": 1, "problem": 2}
 
 
 class Test(Struct, frozen=True):
@@ -33,14 +34,16 @@ class Check(Struct, frozen=True):
     a smooth of every row with its 95% band, unless said otherwise; marks are the rows to label.
 
     residuals_fitted (linearity): x fitted value, y residual; both on the log scale for a log target.
+        Counts, amounts and shares have Pearson residuals, here and below.
     `panels` (linearity): x the predictor `name`, y residual, with a curve; for labels only groups, the
         residuals' quartiles. For classes a residual is the outcome (0 or 1) less its probability, and
-        there are neither points nor labels.
+        there are neither points nor labels. For ordered classes it is the chance of a lower class than the
+        row's less that of a higher one.
     residuals_order (independence): x the row number, or the value of the time column if `name` is set;
         y residual. For classes there are no points.
     scale_location (homoscedasticity): x fitted value, y the root of the absolute standardised residual.
-    qq (normality): x normal quantile, y standardised residual. The curve is the line y = x, and its low
-        and high are the pointwise 95% envelope.
+    qq (normality, quantile_residuals): x normal quantile, y standardised or quantile residual. The curve is
+        the line y = x, and its low and high are the pointwise 95% envelope.
     leverage (influence): x leverage h, y standardised residual r, no curve. Cook's distance is d where
         r ** 2 = d * size["parameters"] * (1 - h) / h.
     binned_residuals: x a bin's mean probability, y its mean residual. The curve is zero, and its low and
