@@ -3,11 +3,10 @@
 from typing import Literal
 
 from regreport.errors import RegreportError
+from regreport.report.checks import SEVERITY
 from regreport.report.results import Results
 
 Level = Literal["caution", "problem"]
-
-SEVERITY = {"not_judged": 0, "ok": 0, "caution": 1, "problem": 2}
 
 
 class ChecksFailed(RegreportError):

@@ -1,6 +1,8 @@
 """How often the checks speak up, on sound synthetic data and with planted faults.
 
-python -m tests.benchmarks.check_rates [RUNS]     (a quarter as many runs at 20,000 rows)
+python -m tests.benchmarks.check_rates [RUNS [WORD]]
+
+A tenth as many runs have 20,000 rows. With WORD, only the scenarios whose names hold it are run.
 """
 
 import sys
@@ -9,10 +11,10 @@ from collections import Counter
 from tests.checks.scenarios import PLANTED, SOUND, verdicts
 
 
-def false_alarms(runs):
+def false_alarms(runs, word):
     print("| Sound data | Rows | Any problem | Any caution or problem | From |\n|---|--:|--:|--:|---|")
-    for name, scenario in SOUND.items():
-        for n, count in ((50, runs), (500, runs), (20_000, runs // 4)):
+    for name, scenario in ((name, one) for name, one in SOUND.items() if word in name):
+        for n, count in ((50, runs), (500, runs), (20_000, max(runs // 10, 1))):
             results = [verdicts(scenario, n, seed) for seed in range(count)]
             for result in results:  # a count of events is a fact, so it cannot be a false alarm
                 result.pop("events_per_parameter", None)
@@ -23,9 +25,9 @@ def false_alarms(runs):
             print(f"| {name} | {n:,} | {problems:.1%} | {sum(map(bool, raised)) / count:.1%} | {listed} |")
 
 
-def detections(runs):
+def detections(runs, word):
     print("| Planted in 500 rows | Check | Flagged | As a problem |\n|---|---|--:|--:|")
-    for name, (scenario, check) in PLANTED.items():
+    for name, (scenario, check) in ((name, one) for name, one in PLANTED.items() if word in name):
         found = Counter(verdicts(scenario, 500, seed, check == "calibration")[check] for seed in range(runs))
         flagged = found["caution"] + found["problem"]
         print(f"| {name} | {check} | {flagged / runs:.1%} | {found['problem'] / runs:.1%} |")
@@ -33,6 +35,6 @@ def detections(runs):
 
 if __name__ == "__main__":
     runs = int(sys.argv[1]) if sys.argv[1:] else 400
-    false_alarms(runs)
+    false_alarms(runs, word := "".join(sys.argv[2:3]))
     print()
-    detections(runs)
+    detections(runs, word)

@@ -1,9 +1,11 @@
 """Synthetic tables for the checks, built without the reader."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from msgspec.structs import replace as replace_record
 
 from regreport.checks import run_checks
 from regreport.design.dataset import Column, Dataset
@@ -21,12 +23,15 @@ def column(name, values):
     return Column(name, codes, tuple(map(str, levels)))
 
 
-def dataset(columns, y, row_numbers=None, groups=None, times=None):
-    """Text and booleans are labels; a label as the target makes it classes."""
+def dataset(columns, y, row_numbers=None, groups=None, times=None, family=None, **roles):
+    """Text and booleans are labels; a label as the target makes it classes.
+
+    `roles` are the values of `weights`, `frequency`, `exposure` or `trials`, and the labels to `absorb`.
+    """
     target = column("y", y)
     predictors = {name: column(name, values) for name, values in columns.items()}
     classes = list(target.levels or ())
-    family = "linear" if not classes else "logistic" if len(classes) == 2 else "multinomial"
+    family = family or ("linear" if not classes else "logistic" if len(classes) == 2 else "multinomial")
     specs = {
         one.name: ColumnSpec(one.name, "label" if one.levels else "number", list(one.levels or ()))
         for one in [target, *predictors.values()]
@@ -34,7 +39,13 @@ def dataset(columns, y, row_numbers=None, groups=None, times=None):
     n = len(y)
     summary = Data("synthetic", "", n, n, "y", False, family, list(columns), {}, specs, [], classes)
     numbers = np.arange(2, n + 2) if row_numbers is None else row_numbers
-    return Dataset(target, predictors, numbers, summary, groups, times)
+    absorbed = {name: column(name, values.astype(str)) for name, values in roles.pop("absorb", {}).items()}
+    summary = replace_record(summary, absorbed=list(absorbed), **{role: role for role in roles})
+    data = Dataset(target, predictors, numbers, summary, groups, times, absorbed=absorbed)
+    for role, values in roles.items():
+        values = values / (values.mean() if role == "weights" else 1.0)
+        data = replace(data, **{"sizes" if role in ("exposure", "trials") else "weights": values})
+    return data
 
 
 def fitted_model(data, terms=None, log_target=False):

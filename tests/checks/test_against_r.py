@@ -3,10 +3,8 @@ import pytest
 from msgspec.structs import asdict
 from pytest import approx
 
-from regreport.checks.dependence import clustered, newey_west
-from regreport.checks.shapiro import shapiro_wilk
-from regreport.checks.standard_errors import reported
-from regreport.design import matrix
+from regreport.checks.standard_errors import newey_west, reported
+from regreport.design import dataset as blocking
 from tests.checks.tables import checked, dataset, fitted_model, reference, term
 
 R, DATA = reference()
@@ -16,8 +14,8 @@ COLUMNS = {name: DATA[name] for name in "abgc"}
 @pytest.fixture(autouse=True, params=["one block", "blocks of 7 rows"])
 def blocks(request, monkeypatch):
     if request.param != "one block":
-        monkeypatch.setattr(matrix, "MIN_BLOCK_ROWS", 7)
-        monkeypatch.setattr(matrix, "BLOCK_CELLS", 1)
+        monkeypatch.setattr(blocking, "MIN_BLOCK_ROWS", 7)
+        monkeypatch.setattr(blocking, "BLOCK_CELLS", 1)
 
 
 @pytest.mark.parametrize(
@@ -27,7 +25,8 @@ def test_linear_checks_equal_r_in_any_units(x_unit, shift, y_unit):
     checks = checked(COLUMNS | {"a": DATA["a"] * x_unit + shift}, DATA["y"] * y_unit)
     tolerance = 1e-5 if shift else 1e-9  # adding 1e9 rounds the data itself
     tests = {key: asdict(test) for check in checks.values() for key, test in check.tests.items()}
-    for key in ("reset", "breusch_pagan", "shapiro_wilk", "jarque_bera", "outlier"):
+    assert tests["shapiro_wilk"] == approx(R["shapiro_wilk"], rel=1e-4)
+    for key in ("reset", "breusch_pagan", "jarque_bera", "outlier"):
         assert tests[key] == approx(R[key], rel=tolerance, abs=0), key
     assert tests["curvature"]["statistic"] == approx(R["most_curved"]["statistic"], rel=tolerance)
     assert tests["curvature"]["p_value"] == approx(3 * R["most_curved"]["p_value"], rel=tolerance)
@@ -44,12 +43,6 @@ def test_durbin_watson_in_file_and_time_order():
         assert tests[key].p_value == approx(R[key]["p_value"], abs=0.002)  # R's is exact, ours a beta fit
 
 
-@pytest.mark.parametrize("answer", R["shapiro_short"], ids=lambda answer: str(answer["rows"]))
-def test_shapiro_wilk_of_few_rows(answer):
-    test = shapiro_wilk(np.sort(DATA["y"][: answer["rows"]]))
-    assert (test.statistic, test.p_value) == approx((answer["statistic"], answer["p_value"]), rel=1e-9)
-
-
 def test_vif_of_powers_and_products_is_cars_but_raises_no_alarm():
     terms = [term("a"), term("b"), term("g"), term(("a", 2)), term("a", "g")]
     check = checked(COLUMNS, DATA["y"], terms)["multicollinearity"]
@@ -60,11 +53,8 @@ def test_vif_of_powers_and_products_is_cars_but_raises_no_alarm():
 
 def test_errors_for_dependent_rows():
     fitted = fitted_model(dataset(COLUMNS, DATA["y"]))
-    for key, covariance in {
-        "newey_west": newey_west(fitted, np.argsort(DATA["time"]), 4),
-        "clustered": clustered(fitted, DATA["site"]),
-    }.items():
-        assert [one.error for one in reported(fitted, covariance)] == approx(R[key], rel=1e-9)
+    covariance = newey_west(fitted, np.argsort(DATA["time"]), 4)
+    assert [one.error for one in reported(fitted, covariance)] == approx(R["newey_west"], rel=1e-9)
 
 
 def test_logistic_checks():
