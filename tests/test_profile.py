@@ -1,8 +1,9 @@
 import numpy as np
+import pytest
 from pytest import approx
 
 from regreport.describe.profile import profile
-from tests.checks.tables import dataset, reference
+from tests.checks.tables import dataset, numbers_in, reference
 
 ANSWERS, DATA = reference()
 R = ANSWERS["profile"]
@@ -46,3 +47,36 @@ def test_a_wide_long_table_shows_only_its_strongest_columns():
     panels = {column.name: column.panel for column in result.columns if column.panel}
     assert len(panels) == 24 and {"x50", "x99"} <= panels.keys() & set(result.correlation_names)
     assert all(panel.sampled and len(panel.x) == 250 for panel in panels.values())
+
+
+def test_sampling_weights_equal_r():
+    found = profile(dataset({"a": DATA["a"], "g": DATA["g"]}, DATA["y"], weights=DATA["size"]))
+    answers, (a, g) = REFERENCE["surveyed"], found.columns
+    assert (found.target.mean, found.target.sd) == approx((answers["mean"], answers["sd"]))
+    assert (a.slope, g.r2) == approx((answers["slope"], answers["r2"]))
+    assert found.correlations[0][1] == approx(answers["correlation"])
+
+
+def test_equal_sampling_weights_change_nothing():
+    columns = {"a": np.where(np.arange(60) < 7, np.nan, DATA["a"]), "g": DATA["g"]}
+    plain, weighted = (profile(dataset(columns, DATA["y"], **w)) for w in ({}, {"weights": np.ones(60)}))
+    assert numbers_in(weighted) == approx(numbers_in(plain))
+
+
+def test_counts_over_an_exposure_are_rates():
+    (a,) = profile(dataset({"a": DATA["a"]}, DATA["count"], family="poisson", exposure=DATA["size"])).columns
+    assert {"slope": a.slope, "p_value": a.p_value, "r2": a.r2} == approx(REFERENCE["rate"])
+    assert a.panel.y == approx(DATA["count"] / DATA["size"])
+
+
+@pytest.mark.parametrize("target", ["y", "event", "g"])
+def test_frequencies_equal_the_expanded_table(target):
+    columns = {"a": np.where(np.arange(60) < 7, np.nan, DATA["a"]), "b": DATA["b"], "s": DATA["site"] > 4}
+    rows = np.repeat(np.arange(60), DATA["size"])
+    short = profile(dataset(columns, DATA[target], frequency=DATA["size"]))
+    long = profile(dataset({name: values[rows] for name, values in columns.items()}, DATA[target][rows]))
+    for one, other in zip([short.target, *short.columns], [long.target, *long.columns], strict=True):
+        for field in ("gaps", "mean", "sd", "quantiles", "r2", "slope", "p_value"):
+            assert getattr(one, field) == approx(getattr(other, field), abs=0), field
+    assert numbers_in(short.columns[2]) == approx(numbers_in(long.columns[2]))
+    assert np.array(short.correlations) == approx(np.array(long.correlations))

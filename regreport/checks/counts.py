@@ -15,6 +15,7 @@ from regreport.report.checks import Check, Test
 UNDERDISPERSION = Limits(1.5, np.inf)  # it only makes the classical errors too cautious
 ZERO_SHARE = Limits(0.02, 0.08)  # of all the rows: the zeros beyond those expected, or short of them
 LEAST_ZEROS = 5  # the same, in rows
+LEAST_VARIANCE = 5.0  # of a count that is near enough to normal
 
 
 def overdispersion(evidence: Evidence) -> Check:
@@ -22,14 +23,15 @@ def overdispersion(evidence: Evidence) -> Check:
 
     With small means that is far from chi-squared, so the quantile residuals must show the same.
     """
-    fitted = evidence.views[0].residuals.fitted
+    fitted, residuals = evidence.fitted, evidence.views[0].residuals
+    assert residuals.variances is not None
     if fitted.data.summary.trials and fitted.data.sizes is not None and fitted.data.sizes.max() <= 1:
         raise CannotRun("single_trials")
     ratio = fitted.pearson / fitted.df_resid
-    df = fitted.df_resid * evidence.views[0].residuals.cases / fitted.weight_sum
+    df = fitted.df_resid * residuals.cases / fitted.weight_sum
     test = Test(ratio * df, float(min(2 * chdtrc(df, ratio * df), 2 * chdtr(df, ratio * df), 1.0)))
     p_value = test.p_value or 0.0
-    if fitted.means.min() < LEAST_ZEROS or fitted.extra.size or evidence.weights.sampled:
+    if residuals.variances.min() < LEAST_VARIANCE or fitted.extra.size or evidence.weights.sampled:
         scores = scores_of(evidence)
         p_value = max(p_value, scores.p_wide if ratio > 1 else scores.p_narrow)
     limits, reason = (OVERDISPERSION, "too_wide") if ratio > 1 else (UNDERDISPERSION, "too_narrow")

@@ -34,9 +34,13 @@ def influence(evidence: Evidence) -> Check:
     # In a short table some sound row always moves a coefficient, so only a surprising row's shift counts.
     level = SURPRISE_LEVEL if fitted.family.classes else OUTLIER_LEVEL
     surprising = np.array(_outlier_p(view, rows)) < level / len(views)
+    # Where rows differ in information a sound one may hold much of it, which is no more than a caution.
+    judged = np.where(
+        surprising | view.residuals.exact, distances, distances.clip(max=COOKS_DISTANCE.caution)
+    )
     verdicts = [
         worst(COOKS_DISTANCE.grade(distance), SHIFT.grade(shift))
-        for distance, shift in zip(distances, shifts * surprising, strict=True)
+        for distance, shift in zip(judged, shifts * surprising, strict=True)
     ]
     suspects = rows[[flagged(verdict) for verdict in verdicts]][:MAX_ROWS]
     verdict, reason, remedy, shift = worst(*verdicts), "", None, float(shifts.max())
@@ -138,12 +142,7 @@ def _without(fitted: FinalFit, rows: Ints) -> Remedy | None:
     pairs = [(one, after[one.output, one.key]) for one in before if (one.output, one.key) in after]
     if not pairs:
         return None
-    # A design-based error grows with the very row that is in question.
-    shifts = [
-        abs(now.estimate - was.estimate)
-        / (min(was.error, now.error) if fitted.data.summary.weights else was.error)
-        for was, now in pairs
-    ]
+    shifts = [abs(now.estimate - was.estimate) / was.error for was, now in pairs]
     was, now = pairs[int(np.argmax(shifts))]
     changed = sum(old.significant != new.significant for old, new in pairs)
     return Remedy(

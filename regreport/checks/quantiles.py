@@ -33,6 +33,7 @@ class Scores(NamedTuple):
 
 
 def quantile_residuals(evidence: Evidence) -> Check:
+    evidence.require_spare_rows()
     rows, scores, weights, deviation, p_wide, p_narrow = scores_of(evidence)
     centred = scores - np.average(scores, weights=weights.counts)
     shape = shape_of(centred, weights)
@@ -53,7 +54,6 @@ def quantile_residuals(evidence: Evidence) -> Check:
 def scores_of(evidence: Evidence) -> Scores:
     if "quantile_scores" not in evidence.shared:
         fitted = evidence.views[0].residuals.fitted
-        evidence.require_spare_rows()
         rows = sample_rows(len(fitted.data), TRIAL_ROWS)
         # A row that stands for many cases still has only one random place in its step.
         weights = Weights.as_sample(evidence.weights.take(rows).counts)

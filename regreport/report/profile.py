@@ -15,12 +15,14 @@ class ColumnProfile(Struct, frozen=True):
     quantiles: list[Number] = []  # minimum, three quartiles, maximum
     edges: list[float] = []  # of a number's histogram
     counts: list[int] = []  # per bin, or per level in the order of the column's spec
-    # The one-predictor fit: R², or for classes the share of the class variance explained.
+    # The one-predictor fit: R², or for classes the share of the class variance explained. Under an exposure
+    # or trials this, the panel and the correlations are of the rate or share, weighted by the row's size.
     r2: Number = None
     slope: Number = None  # for two classes, in probability per unit
     p_value: Number = None
     # Numeric target: points and fitted line, or quartiles by level. Classes: the share of
-    # `Profile.plotted_class` by bin or level. Only the strongest columns of a wide table have one.
+    # `Profile.plotted_class` (if they are ordered, or a higher one) by bin or level. Only the strongest
+    # columns of a wide table have one.
     panel: Panel | None = None
 
 

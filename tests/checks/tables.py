@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
+import msgspec
 import numpy as np
 from msgspec.structs import replace as replace_record
 
@@ -66,6 +67,15 @@ def held_out(fitted, folds=5):
 def checked(columns, y, terms=None, validate=False, **more):
     fitted = fitted_model(dataset(columns, y, **more), terms)
     return run_checks(fitted, held_out(fitted) if validate else None)
+
+
+def numbers_in(record):
+    value = msgspec.to_builtins(record)
+    if isinstance(value, dict | list | tuple):
+        return [
+            x for part in (value.values() if isinstance(value, dict) else value) for x in numbers_in(part)
+        ]
+    return [value] if isinstance(value, int | float) else []
 
 
 def reference():

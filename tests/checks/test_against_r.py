@@ -2,9 +2,13 @@ import numpy as np
 import pytest
 from msgspec.structs import asdict
 from pytest import approx
+from scipy.special import ndtr
 
+from regreport.checks import run_checks
+from regreport.checks.quantiles import quantile_scores
 from regreport.checks.standard_errors import newey_west, reported
 from regreport.design import dataset as blocking
+from regreport.inference.coefficients import coefficient_table
 from tests.checks.tables import checked, dataset, fitted_model, reference, term
 
 R, DATA = reference()
@@ -65,3 +69,38 @@ def test_logistic_checks():
     fitted = fitted_model(dataset(COLUMNS, DATA["event"]))
     errors = [one.error for one in reported(fitted, newey_west(fitted, None, 4))]
     assert errors == approx(answers["newey_west"], rel=1e-7)
+
+
+def test_clustered_errors_are_those_of_the_coefficient_table():
+    shared = np.array([0, 40, -25, 70, -60, 10, 35, -45, 20, -10, 55, -30])[DATA["site"] - 1]
+    fitted = fitted_model(dataset(COLUMNS, DATA["y"] + shared, groups=DATA["site"]))
+    remedy = run_checks(fitted, None)["independence"].remedy
+    row = coefficient_table(fitted)[remedy.columns[0]]
+    assert (remedy.kind, remedy.after["std_error"]) == ("clustered", approx(row.cluster_std_error))
+
+
+FAMILIES = {
+    "poisson": ("count", {"exposure": DATA["size"]}),
+    "negative_binomial": ("wide", {}),
+    "gamma": ("y", {}),
+    "binomial": ("hits", {"trials": DATA["size"]}),
+    "fractional": ("share", {}),
+}
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_other_families_equal_r(family):
+    (target, roles), answers = FAMILIES[family], R["families"][family]
+    fitted = fitted_model(dataset({"a": DATA["a"], "g": DATA["g"]}, DATA[target], family=family, **roles))
+    checks = run_checks(fitted, None)
+    assert checks["influence"].max_cooks_distance == approx(answers["cooks"], rel=1e-5)
+    assert checks["multicollinearity"].vif == approx(answers["vif"], rel=1e-5)
+    if "overdispersion" in checks:
+        assert checks["overdispersion"].tests["pearson"].statistic == approx(answers["pearson"], rel=1e-6)
+    if "excess_zeros" in checks:
+        assert checks["excess_zeros"].size["expected"] == approx(answers["zeros"], rel=1e-6)
+        assert checks["excess_zeros"].size["observed"] == approx(np.mean(DATA[target] == 0))
+    if "quantile_residuals" in checks:
+        places = ndtr(quantile_scores(fitted, np.arange(len(fitted.data))))
+        assert (places > np.array(answers["low"]) - 1e-6).all()
+        assert (places < np.array(answers["high"]) + 1e-6).all()

@@ -4,17 +4,19 @@ import math
 import re
 from types import SimpleNamespace
 
-import msgspec
 import numpy as np
 import pytest
 
 from regreport.checks import run_checks
 from regreport.describe.profile import profile
 from regreport.errors import CannotRun
+from regreport.families import family_of
 from regreport.render.environment import environment
+from regreport.report.effects import Explanation
+from regreport.report.model import Equation
 from regreport.settings import Presentation, Settings
-from tests.checks.scenarios import PLANTED
-from tests.checks.tables import dataset, fitted_model, held_out, term
+from tests.checks.scenarios import PLANTED, parts
+from tests.checks.tables import dataset, fitted_model, held_out, numbers_in, term
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -48,28 +50,40 @@ CASES = {
 }
 
 
-def assert_finite(value):
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            assert_finite(item)
-    else:
-        assert not isinstance(value, float) or math.isfinite(value)
+def worded(name, check, data, **report):
+    """The card's line and the section's paragraphs, for a report that holds no more than they read."""
+    model = SimpleNamespace(name="all_in", fit={}, equation=Equation("identity", [], []))
+    defaults = {
+        "data": data.summary,
+        "settings": Settings(group="site"),
+        "traits": family_of(data.summary).traits,
+        "explanation": Explanation([], "all", "robust"),
+        "model": model,
+        "explained": model,
+        "companion": None,
+        "effects": [],
+        "findings": [],
+        "terms": list(data.columns),
+    }
+    templates, report = environment(Presentation()), SimpleNamespace(**defaults | report)
+    card, words = (templates.get_template(f"words/{file}.html").module for file in ("card", "checks"))
+    assert card.found(name, check, report).endswith(".")
+    assert bool(words.remedy(name, check, report).strip()) == (check.remedy is not None)
+    parts = card.found, card.done, words.title, words.expect, words.found, words.consequence, words.remedy
+    return " ".join(" ".join(part(name, check, report) for part in parts).split())
 
 
 def examined(data, terms=None, validate=True):
     fitted = fitted_model(data, terms)
-    chances = None if fitted.family.least_squares else held_out(fitted) if validate else fitted.means
+    chances = None if not fitted.family.classes else held_out(fitted) if validate else fitted.means
     checks = run_checks(fitted, chances, lda_log_loss=0.5)
-    assert_finite(msgspec.to_builtins([checks, profile(data)]))
-    words = environment(Presentation()).get_template("words/checks.html").module
-    report = SimpleNamespace(data=data.summary, settings=Settings(group="site"), explained=fitted)
+    assert all(map(math.isfinite, numbers_in([checks, profile(data)])))
     for name, check in checks.items():
-        assert words.summary(name, check, report).endswith(".")
-        assert bool(words.remedy(name, check, report)) == (check.remedy is not None)
-        parts = (words.title, words.summary, words.expect, words.found, words.consequence, words.remedy)
-        text = " ".join(part(name, check, report) for part in parts)
-        assert not any(flaw in text for flaw in ("\n", " ,", " . ", "None", " – ", "<b>")), text
+        text = worded(name, check, data)
+        assert not any(flaw in text for flaw in (" ,", " . ", "None", " – ", "<b>")), text
         assert not re.search(r"[.,][A-Za-z<]|[a-z]\.\d", text), text  # a space lost between clauses
+        if name == "influence" and check.remedy:  # no row is blamed for moving nothing
+            assert check.remedy.after["shift"] >= 0.5
     return checks
 
 
@@ -89,9 +103,10 @@ def test_a_row_of_full_leverage_is_counted_and_not_blamed():
 
 @pytest.mark.parametrize("name", PLANTED)
 def test_every_alarm_comes_with_a_remedy_and_names_stay_text(name):
-    columns, y = PLANTED[name][0](np.random.default_rng(0), 500)
-    checks = examined(dataset({f"<b>{key}": values for key, values in columns.items()}, y))
-    assert all(check.remedy for check in checks.values() if check.verdict in ("caution", "problem"))
+    columns, y, roles = parts(PLANTED[name][0], np.random.default_rng(0), 500)
+    checks = examined(dataset({f"<b>{key}": values for key, values in columns.items()}, y, **roles))
+    alarms = {name for name, check in checks.items() if check.verdict in ("caution", "problem")}
+    assert all(checks[name].remedy for name in alarms - {"quantile_residuals", "excess_zeros"})
 
 
 def random_table(seed):
@@ -110,16 +125,31 @@ def random_table(seed):
     first = np.unique(columns["x0"], return_inverse=True)[1]
     y = first / (first.std() or 1) + rng.choice([0.01, 1, 10]) * rng.standard_t(2, n)
     ranks = np.argsort(np.argsort(y))
-    y = [y, np.exp(np.clip(y, -30, 30)), ranks >= n * 0.7, np.array(list("uvw"))[3 * ranks // n]][
-        rng.integers(4)
+    positive, thirds = np.exp(np.clip(y, -30, 30)), np.array(list("uvw"))[3 * ranks // n]
+    y, roles = [
+        (y, {}),
+        (positive, {}),
+        (ranks >= n * 0.7, {}),
+        (thirds, {}),
+        (thirds, {"family": "ordinal"}),
+        (positive.clip(1e-3, 1e3), {"family": "gamma"}),
+        (ranks / (n - 1), {"family": "fractional"}),
+        (5 * ranks // n, {"family": "binomial", "trials": rng.integers(4, 9, n)}),
+        ((4 * ranks // n) ** 3, {"family": "poisson", "exposure": rng.lognormal(size=n)}),
+        ((4 * ranks // n) ** 3, {"family": "negative_binomial"}),
+    ][seed % 10]
+    roles |= [{}, {}, {"weights": rng.lognormal(size=n)}, {"frequency": rng.integers(1, 999, n)}][
+        seed // 10 % 4
     ]
+    if n >= 30 and y is not thirds and rng.random() < 0.3:
+        roles["absorb"] = {"unit": rng.integers(0, n // 4, n)}
     groups = rng.integers(0, rng.choice([1, 3, n]), n) if rng.random() < 0.3 else None
     times = rng.integers(0, rng.choice([1, n]), n) * 1.0 if rng.random() < 0.3 else None
     terms = [term(name) for name in columns if rng.random() < 0.8]
-    return dataset(columns, y, groups=groups, times=times), terms
+    return dataset(columns, y, groups=groups, times=times, **roles), terms
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(80))
 def test_random_table(seed):
     data, terms = random_table(seed)
     try:

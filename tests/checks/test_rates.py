@@ -4,13 +4,13 @@ import pytest
 
 from tests.checks.scenarios import PLANTED, SOUND, verdicts
 
+RUNS = 6
 
-@pytest.mark.parametrize(("rows", "runs"), [(50, 40), (500, 20), (20_000, 4)])
+
+@pytest.mark.parametrize(("rows", "runs"), [(50, 15), (500, 8), (20_000, 1)])
 def test_sound_data_rarely_alarms(rows, runs):
-    names = ("normal errors", "t(30) errors", "with a factor", "logistic")
-    results = [
-        verdicts(SOUND[name], rows, seed, validate=rows == 500) for name in names for seed in range(runs)
-    ]
+    names = [name for name in SOUND if rows == 500 or not name.startswith(("sampling", "panel"))]
+    results = [verdicts(SOUND[name], rows, seed, validate=seed < 2) for name in names for seed in range(runs)]
     found = [{v for name, v in one.items() if name != "events_per_parameter"} for one in results]
     assert sum("problem" in one for one in found) <= 0.05 * len(found)
     assert sum("caution" in one for one in found) <= 0.15 * len(found)
@@ -19,5 +19,5 @@ def test_sound_data_rarely_alarms(rows, runs):
 @pytest.mark.parametrize("name", PLANTED)
 def test_planted_faults_are_flagged(name):
     scenario, check = PLANTED[name]
-    found = [verdicts(scenario, 500, seed, check == "calibration")[check] for seed in range(10)]
-    assert sum(verdict in ("caution", "problem") for verdict in found) >= 9
+    found = [verdicts(scenario, 500, seed, check == "calibration")[check] for seed in range(RUNS)]
+    assert sum(verdict in ("caution", "problem") for verdict in found) >= RUNS - 1

@@ -7,7 +7,7 @@ from regreport.render.plots import marks
 from regreport.render.plots.axis import Axis, floats, levels, span
 from regreport.render.plots.catalogue import main_columns, panels_of
 from regreport.render.plots.layout import chart, widest
-from regreport.render.plots.scales import panel_grid, ys_of
+from regreport.render.plots.scales import measure, panel_grid, ys_of
 from regreport.render.plots.sheet import CENTRE, RIGHT, Box, Chart, Label, Sheet
 from regreport.render.plots.style import ACCENT, INK, SECOND, TINY, WHITE, class_colour, tint
 from regreport.render.plots.text import shorten
@@ -49,11 +49,11 @@ def _class_counts(sheet: Sheet, report: Results, say: Words) -> None:
 
 def columns(sheet: Sheet, report: Results, say: Words) -> None:
     panels = panels_of(report, "columns")
-    if report.data.classes:
-        outcome = say.outcome(report.profile.plotted_class)
-        y = span(*map(ys_of, panels), [0], title=say("share", outcome=outcome), style="percent")
+    title = measure(report, say, "average" if report.data.classes else "itself", report.profile.plotted_class)
+    if report.data.classes or report.data.trials:
+        y = span(*map(ys_of, panels), [0], title=title, style="percent")
     else:
-        y = span(*map(ys_of, panels), title=say.title(report.data.target))
+        y = span(*map(ys_of, panels), title=title)
     notes = ["" if c.r2 is None else say("r2", value=numbers.fixed(c.r2, 2)) for c in main_columns(report)]
     for on, panel in zip(panel_grid(sheet, panels, y, report, say, notes), panels, strict=True):
         marks.contents(on, panel)

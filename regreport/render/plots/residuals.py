@@ -57,7 +57,8 @@ def scale_location(sheet: Sheet, report: Results, say: Words) -> None:
 
 def qq(sheet: Sheet, report: Results, say: Words) -> None:
     (panel,) = panels_of(report, "qq")
-    y = span(ys_of(panel), title=_on_scale("standardised_residual", report, say))
+    phrase = "standardised_residual" if "normality" in report.checks else "quantile_residual"
+    y = span(ys_of(panel), title=_on_scale(phrase, report, say))
     on = chart(sheet, span(panel.x, xs_of(panel), title=say("normal_quantile")), y)
     marks.curve(on, panel.curve)
     marks.cloud(on, panel)
@@ -132,6 +133,8 @@ def _on_scale(phrase: str, report: Results, say: Words) -> str:
 
 
 def _residual(report: Results, check: str, say: Words) -> str:
-    if len(report.data.classes) > 2:
+    if report.traits.predicts == "class":
         return say("residual_class", outcome=report.checks[check].outcome or "")
-    return say("mean_residual") if report.data.classes else _on_scale("residual", report, say)
+    if report.data.classes:
+        return say("mean_residual")
+    return _on_scale("residual", report, say) if "normality" in report.checks else say("pearson_residual")
