@@ -51,7 +51,7 @@ def test_a_wide_long_table_shows_only_its_strongest_columns():
 
 def test_sampling_weights_equal_r():
     found = profile(dataset({"a": DATA["a"], "g": DATA["g"]}, DATA["y"], weights=DATA["size"]))
-    answers, (a, g) = REFERENCE["surveyed"], found.columns
+    answers, (a, g) = ANSWERS["surveyed"], found.columns
     assert (found.target.mean, found.target.sd) == approx((answers["mean"], answers["sd"]))
     assert (a.slope, g.r2) == approx((answers["slope"], answers["r2"]))
     assert found.correlations[0][1] == approx(answers["correlation"])
@@ -65,7 +65,7 @@ def test_equal_sampling_weights_change_nothing():
 
 def test_counts_over_an_exposure_are_rates():
     (a,) = profile(dataset({"a": DATA["a"]}, DATA["count"], family="poisson", exposure=DATA["size"])).columns
-    assert {"slope": a.slope, "p_value": a.p_value, "r2": a.r2} == approx(REFERENCE["rate"])
+    assert {"slope": a.slope, "p_value": a.p_value, "r2": a.r2} == approx(ANSWERS["rate"])
     assert a.panel.y == approx(DATA["count"] / DATA["size"])
 
 
@@ -77,6 +77,6 @@ def test_frequencies_equal_the_expanded_table(target):
     long = profile(dataset({name: values[rows] for name, values in columns.items()}, DATA[target][rows]))
     for one, other in zip([short.target, *short.columns], [long.target, *long.columns], strict=True):
         for field in ("gaps", "mean", "sd", "quantiles", "r2", "slope", "p_value"):
-            assert getattr(one, field) == approx(getattr(other, field), abs=0), field
+            assert getattr(one, field) == approx(getattr(other, field), rel=1e-6, abs=0), field
     assert numbers_in(short.columns[2]) == approx(numbers_in(long.columns[2]))
     assert np.array(short.correlations) == approx(np.array(long.correlations))

@@ -9,7 +9,7 @@ from regreport.arrays import Floats
 from regreport.checks.classes import equal_covariance, events_per_parameter
 from regreport.checks.collinearity import multicollinearity
 from regreport.checks.counts import excess_zeros, overdispersion
-from regreport.checks.evidence import Evidence
+from regreport.checks.evidence import Evidence, refitted
 from regreport.checks.independence import independence
 from regreport.checks.influence import influence
 from regreport.checks.linearity import linearity
@@ -63,7 +63,7 @@ def run_checks(
     """
     evidence = Evidence(fitted, held_out, lda_log_loss)
     if fitted.data.rows is not None:  # tests need residuals that belong to a fit of the same rows
-        in_hand = fit(replace_field(fitted.data, rows=None), fitted.design, fitted.log_target)
+        in_hand = refitted(fitted, data=replace_field(fitted.data, rows=None))
         evidence = Evidence(in_hand, held_out, lda_log_loss, long=fitted)
     return {name: _run(CHECKS[name], evidence) for name in fitted.family.checks if only in (None, name)}
 

@@ -109,7 +109,7 @@ def _uncentring(design: Design) -> Floats:
 
 
 def _drop(evidence: Evidence, term: int, largest: float) -> Remedy:
-    fitted, design = evidence.fitted, evidence.shown.design
+    fitted, design = evidence.trial.fitted, evidence.shown.design
     dropped = {part.column for part in design.terms[term].parts}
     kept = np.array([dropped.isdisjoint(part.column for part in other.parts) for other in design.terms])
     refit = fit(fitted.data, design.with_terms(kept), fitted.log_target)
@@ -120,5 +120,5 @@ def _drop(evidence: Evidence, term: int, largest: float) -> Remedy:
         {"largest": after, "error": error(refit)},
         helped=after < INFLATION.caution,
         columns=[design.names[term]],
-        sample=evidence.sample_size,
+        sample=evidence.trial.sample_size,
     )

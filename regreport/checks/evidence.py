@@ -15,11 +15,12 @@ from regreport.describe.bins import largest, smooth
 from regreport.describe.weights import Weights
 from regreport.design.absorb import absorbed_df
 from regreport.design.dataset import Dataset
+from regreport.design.matrix import Design
 from regreport.design.row_sample import MAX_POINTS, sample_rows
 from regreport.errors import CannotRun
 from regreport.inference.covariance import FULL_LEVERAGE
 from regreport.inference.fitted import FinalFit
-from regreport.inference.fitting import fit
+from regreport.inference.fitting import NO_ROWS, fit
 from regreport.report.plots import Mark, Panel
 from regreport.solvers.quadratic import PERFECT_FIT
 
@@ -27,7 +28,9 @@ COOKS_DISTANCE = Limits(0.5, 1.0)
 MAX_MARKS = 3
 EXTREME_POINTS = 20
 TRIAL_ROWS = 100_000
-LEAST_TRIAL_EVENTS = 1000
+TRIAL_WORK = 5e7  # rows times parameters squared, for a likelihood
+LEAST_TRIAL_ROWS = 4000
+LEAST_TRIAL_EVENTS = 200
 LEAST_ROWS_PER_PARAMETER = 5
 
 
@@ -186,14 +189,16 @@ class Evidence:
     @cached_property
     def _sampled(self) -> "Evidence | None":
         fitted, data = self.fitted, self.fitted.data
-        if len(data) <= 2 * TRIAL_ROWS or data.absorbed:
-            return None
-        rows = sample_rows(len(data), TRIAL_ROWS)
+        count: float = TRIAL_ROWS
+        if not fitted.family.least_squares:
+            count = min(count, max(TRIAL_WORK / fitted.coefficients.size**2, LEAST_TRIAL_ROWS))
+        count = max(count, 10 * fitted.coefficients.size)
         if fitted.family.classes:
-            counts = np.bincount(data.target.values[rows], minlength=len(data.summary.classes))
-            if counts.min() < LEAST_TRIAL_EVENTS:
-                return None
-        return Evidence(fit(data.take(rows), fitted.design, fitted.log_target), whole=data)
+            count = max(count, LEAST_TRIAL_EVENTS * self.class_counts.sum() / max(self.events, 1))
+        if len(data) <= 2 * count or data.absorbed:
+            return None
+        some = data.take(sample_rows(len(data), int(count)))
+        return Evidence(refitted(fitted, data=some), whole=data)
 
     @property
     def sample_size(self) -> int | None:
@@ -219,3 +224,15 @@ def error(fitted: FinalFit) -> float:
     data = fitted.data
     losses = fitted.family.error_sums(fitted.response, fitted.means, data.sizes, data.weights)[0]
     return float(losses.sum()) / (len(data) if data.weights is None else float(data.weights.sum()))
+
+
+def refitted(
+    fitted: FinalFit, design: Design | None = None, data: Dataset | None = None, without: Ints = NO_ROWS
+) -> FinalFit:
+    """With other terms or rows, from the coefficients that are known. It may raise CannotRun."""
+    design, start = design or fitted.design, None
+    if not fitted.separated:
+        known = dict(zip(fitted.design.products, fitted.coefficients.T, strict=True))
+        absent = np.zeros(len(fitted.coefficients))
+        start = np.array([known.get(product, absent) for product in design.products]).T
+    return fit(fitted.data if data is None else data, design, fitted.log_target, without, start)

@@ -98,7 +98,7 @@ def durbin_watson(residuals: Residuals, order: Ints | None) -> Test:
             variances = residuals.variances[rows]
         else:  # the model's variances need not hold, so they are taken halfway to the squared residuals
             variances = (values**2 + np.mean(values**2)) / 2
-        error = np.sqrt(variances[1:] @ variances[:-1]) / variances.sum() * (count / fitted.df_resid) ** 0.5
+        error = np.sqrt(variances[1:] @ variances[:-1] * count / fitted.df_resid) / variances.sum()
         return Test(statistic, float(2 * ndtr(-abs(_correlation(residuals, order)) / error)))
     mean, variance = 2.0, 4 / (fitted.df_resid + 2)
     if count * fitted.design.width**2 <= MAX_EXACT_WORK and count <= 50_000:

@@ -4,14 +4,13 @@ import numpy as np
 from scipy.special import ndtr, stdtr
 
 from regreport.arrays import Floats, Ints
-from regreport.checks.evidence import COOKS_DISTANCE, MAX_MARKS, Evidence, View, error
+from regreport.checks.evidence import COOKS_DISTANCE, MAX_MARKS, Evidence, View, error, refitted
 from regreport.checks.quantiles import quantile_scores
 from regreport.checks.standard_errors import contrasts, reported
 from regreport.checks.verdicts import Limits, among, flagged, worst
 from regreport.errors import CannotRun
 from regreport.inference.covariance import FULL_LEVERAGE
 from regreport.inference.fitted import FinalFit
-from regreport.inference.fitting import fit
 from regreport.report.checks import SEVERITY, Check, Remedy, Test, Verdict
 from regreport.report.plots import Panel
 
@@ -133,7 +132,7 @@ def _shifts(view: View, rows: Ints) -> Floats:
 def _without(fitted: FinalFit, rows: Ints) -> Remedy | None:
     """The refit without these rows, and the coefficient that moves most."""
     try:
-        refit = fit(fitted.data, fitted.design, fitted.log_target, without=rows)
+        refit = refitted(fitted, without=rows)
     except CannotRun:
         return None
     before = reported(fitted)

@@ -16,6 +16,7 @@ from regreport.checks.variables import Variable, variables_of
 from regreport.checks.verdicts import CAUTION_LEVEL
 from regreport.design.absorb import ALL_EXPLAINED, Levels
 from regreport.design.matrix import evaluate, row_blocks
+from regreport.solvers.algebra import explained
 
 MAX_INSIDE = 12  # of the model's predictors
 FEW = 3  # of those left out of it, as a U shape with no overall slope would be; and of curves to name
@@ -93,7 +94,7 @@ def _scaled_index(residuals: Residuals) -> Floats:
         index = index - Levels(fitted.data.absorbed).spread(effects)
     spread = float(index.std())
     varies = fitted.design.width > 1 and spread > 1e-9 * residuals.unit
-    return (index - index.mean()) / (spread if varies else np.inf)
+    return (index - np.average(index, weights=residuals.weights.counts)) / (spread if varies else np.inf)
 
 
 def _remove_levels(columns: Floats, residuals: Residuals) -> None:
@@ -144,22 +145,28 @@ def _most_curved(variables: list[Variable], residuals: Residuals) -> tuple[list[
     for inside, limit in ((True, MAX_INSIDE), (False, FEW)):
         group = [variable for variable in variables if variable.inside == inside]
         if len(group) > (FEW if certain else limit):
-            group.sort(key=lambda variable: -_quick_look(variable, residuals))
+            group = [group[i] for i in np.argsort(-_quick_looks(group, residuals), kind="stable")]
         drawn.update(group[:limit])
         tested.update(group[: FEW if certain else limit])
     return [v for v in variables if v in drawn], [v for v in variables if v in tested]
 
 
-def _quick_look(variable: Variable, residuals: Residuals) -> float:
-    sample = residuals.sample
-    rows = np.ones((5, len(sample)))
+def _quick_looks(variables: list[Variable], residuals: Residuals) -> Floats:
+    """What each one's two powers add to its straight line, in a sample."""
+    sample, columns = residuals.sample, residuals.fitted.data.columns
+    rows, grams = np.ones((5, len(sample))), np.empty((len(variables), 5, 5))
     rows[0] = residuals.values[sample]
-    rows[2] = evaluate([[variable.factor]], residuals.fitted.data.columns, sample, len(sample))[:, 0]
-    _fill_powers(rows[3:], rows[2], variable.powers)
-    _weigh(rows, residuals, sample)
-    gram = rows @ rows.T
-    given = _additions(gram, np.diag(gram), residuals, 0.0).after([1, 2])
-    return given.deviance - given.after([3, 4]).deviance
+    deviation = _weigh(rows[:2], residuals, sample)
+    for variable, gram in zip(variables, grams, strict=True):
+        rows[2] = evaluate([[variable.factor]], columns, sample, len(sample))[:, 0]
+        _fill_powers(rows[3:], rows[2], variable.powers)
+        if deviation is not None:
+            rows[2:] *= deviation
+        gram[:] = rows @ rows.T
+    lengths = np.sqrt(np.einsum("vii->vi", grams)).clip(1e-150)
+    grams /= lengths[:, None] * lengths[..., None]
+    curved, straight = (explained(grams[:, 1:stop, 1:stop], grams[:, 0, 1:stop])[0] for stop in (5, 3))
+    return curved - straight
 
 
 def _weigh(extra: Floats, residuals: Residuals, rows: Ints | slice) -> Floats | None:

@@ -5,11 +5,10 @@ from contextlib import suppress
 import numpy as np
 
 from regreport.checks.bell_curve import Shape, bell_tests, outside, qq, shape_of
-from regreport.checks.evidence import Evidence, View
+from regreport.checks.evidence import Evidence, View, refitted
 from regreport.checks.verdicts import flagged
 from regreport.confidence import TAILS, Z95
 from regreport.errors import CannotRun
-from regreport.inference.fitting import fit
 from regreport.report.checks import Check, Remedy
 from regreport.solvers.quadratic import PERFECT_FIT
 
@@ -56,7 +55,7 @@ def _refit_remedy(evidence: Evidence, view: View, before: Shape) -> Remedy | Non
             remaining = after.severity
     if remaining >= 1 and 0 < len(wild) <= MAX_OUTLIERS:
         with suppress(CannotRun):
-            refit, numbers = fit(fitted.data, fitted.design, fitted.log_target, wild), fitted.data.row_numbers
+            refit, numbers = refitted(fitted, without=wild), fitted.data.row_numbers
             others = ~np.isin(numbers, numbers[wild])
             after = shape_of(refit.residuals[others], evidence.weights.take(others))
             if refit.deviance <= PERFECT_FIT * fitted.deviance:  # what is left is rounding, and has no shape

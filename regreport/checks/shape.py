@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regreport.checks.evidence import Evidence, View, error
+from regreport.checks.evidence import Evidence, View, error, refitted
 from regreport.checks.leverage_and_curvature import Bend
 from regreport.checks.residuals import Residuals
 from regreport.checks.verdicts import DEVIANCE_SHARE, VARIANCE_SHARE, among, flagged
@@ -15,7 +15,6 @@ from regreport.design.encode import encode
 from regreport.design.terms import Part, Term
 from regreport.errors import CannotRun
 from regreport.inference.fitted import FinalFit
-from regreport.inference.fitting import fit
 from regreport.report.checks import SEVERITY, Remedy, Test, Verdict
 
 MAX_INTERACTING = 8  # the strongest terms, whose pairs are looked at
@@ -116,8 +115,8 @@ def _powers(bend: Bend) -> list[Term]:
 
 def _with_terms(fitted: FinalFit, terms: list[Term]) -> tuple[list[str], Evidence]:
     added = [term for term in terms if term not in fitted.design.terms]
-    design = encode([*fitted.design.terms, *added], fitted.data.columns)
-    return [term.name for term in added], Evidence(fit(fitted.data, design, fitted.log_target))
+    design = encode([*fitted.design.terms, *added], fitted.data.columns, like=fitted.design)
+    return [term.name for term in added], Evidence(refitted(fitted, design))
 
 
 def _best_product(residuals: Residuals) -> Term | None:

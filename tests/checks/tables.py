@@ -42,6 +42,7 @@ def dataset(columns, y, row_numbers=None, groups=None, times=None, family=None, 
     numbers = np.arange(2, n + 2) if row_numbers is None else row_numbers
     absorbed = {name: column(name, values.astype(str)) for name, values in roles.pop("absorb", {}).items()}
     summary = replace_record(summary, absorbed=list(absorbed), **{role: role for role in roles})
+    summary = replace_record(summary, group=None if groups is None else "site")
     data = Dataset(target, predictors, numbers, summary, groups, times, absorbed=absorbed)
     for role, values in roles.items():
         values = values / (values.mean() if role == "weights" else 1.0)

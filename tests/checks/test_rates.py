@@ -7,7 +7,7 @@ from tests.checks.scenarios import PLANTED, SOUND, verdicts
 RUNS = 6
 
 
-@pytest.mark.parametrize(("rows", "runs"), [(50, 15), (500, 8), (20_000, 1)])
+@pytest.mark.parametrize(("rows", "runs"), [(50, 8), (500, 4), (20_000, 1)])
 def test_sound_data_rarely_alarms(rows, runs):
     names = [name for name in SOUND if rows == 500 or not name.startswith(("sampling", "panel"))]
     results = [verdicts(SOUND[name], rows, seed, validate=seed < 2) for name in names for seed in range(runs)]

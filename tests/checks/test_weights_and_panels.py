@@ -1,6 +1,7 @@
 """Weights, absorbed levels and samples of long tables give what the plain table that they stand for gives."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -44,7 +45,8 @@ def test_sampling_weights_judge_the_population_and_not_the_sample():
     assert checked(columns, y)["normality"].size["kurtosis"] < -0.5
     check = checked(columns, y, weights=1 / chance[kept])["normality"]
     assert (check.size["skewness"], check.size["kurtosis"]) == approx((0, 0), abs=0.2)
-    assert check.plots["qq"].y == approx(check.plots["qq"].x, abs=0.5)
+    x, y = np.array([check.plots["qq"].x, check.plots["qq"].y])
+    assert y[np.abs(x) < 2.5] == approx(x[np.abs(x) < 2.5], abs=0.15)
 
 
 @pytest.mark.parametrize("name", ["panel", "panel, Poisson"])
@@ -76,7 +78,11 @@ def test_a_long_table_is_checked_on_its_sample(name):
     whole = dataset(columns, y, **roles)
     counts = np.bincount(whole.target.values).tolist() if whole.target.levels else []
     some = whole.take(np.arange(0, 8000, 8))
-    long = replace(some, rows=whole, summary=replace_record(some.summary, class_counts=counts))
+    long = replace(
+        some,
+        rows=SimpleNamespace(total=lambda summarise, *_: summarise(whole)),
+        summary=replace_record(some.summary, class_counts=counts),
+    )
     checks, alone, every = (run_checks(fitted_model(data), None) for data in (long, some, whole))
     left_out = ("durbin", "outlier")
     assert statistics(checks, *left_out) == approx(statistics(alone, *left_out), rel=1e-5)
