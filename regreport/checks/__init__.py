@@ -20,7 +20,6 @@ from regreport.checks.quantiles import quantile_residuals
 from regreport.checks.variance import homoscedasticity
 from regreport.errors import CannotRun
 from regreport.inference.fitted import FinalFit
-from regreport.inference.fitting import fit
 from regreport.report.checks import Check
 
 CheckFunction = Callable[[Evidence], Check]
