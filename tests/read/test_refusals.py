@@ -38,7 +38,7 @@ def test_bad_files(save, content, words):
 
 def test_paths_and_objects_that_are_no_table(tmp_path):
     assert "No such file" in refusal(tmp_path / "absent.csv")
-    assert "cannot be read" in refusal(tmp_path)
+    assert "no Parquet files" in refusal(tmp_path)
     assert "not list" in refusal([1, 2])
 
 
