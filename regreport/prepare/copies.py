@@ -21,13 +21,15 @@ MAX_PASTES = 4
 NEAR_MISSES = 0.1  # for each repeated row
 
 
-def drop_copies(table: Table) -> None:
+def compared_columns(table: Table) -> list[str]:
     names = [name for name in table.columns if not is_index_name(name)]
     if len(names) > len(table.unnamed) and names[0] in table.unnamed:
         del names[0]  # a saved index
-    columns = [
-        _plain(table.columns[name]) for name in names if table.columns[name].null_count < len(table.rows)
-    ]
+    return [name for name in names if table.columns[name].null_count < len(table.rows)]
+
+
+def drop_copies(table: Table) -> None:
+    columns = [_plain(table.columns[name]) for name in compared_columns(table)]
     copies = _copies(columns, len(table.rows))
     if copies is not None and copies.any():
         where = tally(table.rows[copies])

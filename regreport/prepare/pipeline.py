@@ -14,6 +14,7 @@ from regreport.prepare.copies import drop_copies
 from regreport.prepare.learn import learn
 from regreport.prepare.ledger import condense, with_examples
 from regreport.prepare.long import REMEDIES, learn_long
+from regreport.prepare.long.obstacles import has_copies
 from regreport.prepare.roles import Roles, assign
 from regreport.prepare.structure import with_frequency
 from regreport.read.long.batches import Batches, Runner, in_memory
@@ -46,7 +47,7 @@ def prepare(source: Any, settings: Settings, cluster: Runner | None = None, whol
 
 def _of_table(table: Table, settings: Settings, whole: bool) -> Prepared:
     roles = with_frequency(table, _roles(table, settings), settings)
-    if "frequency" not in roles.amounts and not settings.keep_copies:
+    if _drops_copies(roles, settings):
         drop_copies(table)
     if len(table.rows) > LONG_ROWS and not whole:
         try:
@@ -60,7 +61,9 @@ def _of_batches(batches: Batches, settings: Settings, whole: bool) -> Prepared:
     roles, reason = _roles(batches.head, settings), "whole"
     if batches.rows <= LONG_ROWS:
         return _of_table(batches.gather(), settings, True)
-    if not whole:
+    if not whole and _drops_copies(roles, settings) and has_copies(batches):
+        reason = "copies"
+    elif not whole:
         try:
             return learn_long(batches, roles, settings, hold=batches.can_be_held)
         except CannotRun as refusal:
@@ -71,7 +74,11 @@ def _of_batches(batches: Batches, settings: Settings, whole: bool) -> Prepared:
             f"{cause} needs every row in memory, and {batches.rows:,} rows of {batches.width:,} columns are "
             f"past the limit of {MAX_WHOLE_CELLS:,} cells. {remedy}"
         )
-    return _of_table(batches.gather(), settings, True)
+    return _of_table(batches.gather(), settings, whole=reason != "copies")
+
+
+def _drops_copies(roles: Roles, settings: Settings) -> bool:
+    return "frequency" not in roles.amounts and not settings.keep_copies
 
 
 def _roles(table: Table, settings: Settings) -> Roles:

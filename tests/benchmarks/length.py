@@ -11,6 +11,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -44,7 +45,8 @@ def measure(within, millions, logistic):
     with tempfile.TemporaryDirectory(dir=within) as name:
         table, saved = Path(name, "table"), Path(name, "report.json")
         table.mkdir()
-        write(table, millions, logistic)
+        with ProcessPoolExecutor(1) as pool:  # a child's peak memory starts at its parent's
+            pool.submit(write, table, millions, logistic).result()
         command = [
             sys.executable,
             "-m",

@@ -1,5 +1,7 @@
 """What a sample would miss is neither lost nor misread."""
 
+import shutil
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -89,7 +91,7 @@ def test_small_groups_are_found_and_drawn_whole():
 def test_frequencies_and_times_reach_every_batch():
     table = linear_table()
     table.insert(0, "seen", np.arange(ROWS) % 4)
-    table.insert(0, "day", pd.date_range("2001-01-01", periods=ROWS))
+    table.insert(0, "day", pd.date_range("2001-01-01", periods=ROWS // 8).repeat(8))
     long, whole = both_ways(table, frequency="seen", time="day")
     assert long.summary.cases == table.seen.sum() and long.summary.ledger == whole.summary.ledger
     assert long.total(lambda batch: (batch.weights @ batch.times,))[0] == pytest.approx(whole.times.sum())
@@ -123,3 +125,24 @@ def test_a_column_with_many_levels_is_absorbed_over_every_row(monkeypatch):
     data = absorb_many_levels(prepare(table, Settings(no_group=True))[0], Settings())
     assert (list(data.absorbed), data.rows, data.summary.sample) == (["make"], None, None)
     assert data.target.values.tolist() == table.y.tolist()
+
+
+def test_a_series_stays_whole_unless_it_is_very_long(monkeypatch):
+    table = linear_table()
+    table.insert(0, "date", pd.date_range("2001-01-01", periods=ROWS))
+    data = prepare(table, Settings())[0]
+    assert (data.summary.time, len(data)) == ("date", ROWS)
+    monkeypatch.setattr("regreport.prepare.long.SERIES_CELLS", 0)
+    validation = report_of(table, time="date").validation
+    assert validation.scheme == "time" and validation.headline["rmse"] == pytest.approx(1, abs=0.07)
+
+
+def test_a_file_that_is_in_the_folder_twice_counts_once(tmp_path, monkeypatch):
+    folder = as_folder(linear_table(), tmp_path / "table")
+    shutil.copy(folder / "part.12.parquet", folder / "part.13.parquet")
+    summary = prepare(folder, Settings())[0].summary
+    assert (summary.rows_read, summary.rows_used) == (ROWS + 3000, ROWS) and summary.sample
+    monkeypatch.setattr(pipeline, "MAX_WHOLE_CELLS", 1000)
+    with pytest.raises(RegreportError, match="exact copies.*--keep-copies"):
+        prepare(folder, Settings())
+    assert prepare(folder, Settings(keep_copies=True))[0].summary.rows_used == ROWS + 3000

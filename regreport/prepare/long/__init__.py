@@ -12,12 +12,14 @@ from regreport.errors import CannotRun
 from regreport.prepare.learn import learn
 from regreport.prepare.long.census import MAX_GROUPS, Census, counted, take_census
 from regreport.prepare.long.encoder import Encoder, encoder_of
+from regreport.prepare.long.obstacles import is_series
 from regreport.prepare.long.rows import Finish, HeldRows, StreamedRows
 from regreport.prepare.long.sample import Sample, draw
 from regreport.prepare.roles import Roles
 from regreport.read.long.batches import Batches
 from regreport.settings import Settings
 
+SERIES_CELLS = 40_000_000
 ROUNDS = 4  # of adding the rows that the sample had nothing like, and deciding again
 # For each reason why a table cannot be worked on in batches: the cause, and the remedy.
 REMEDIES = {
@@ -26,6 +28,10 @@ REMEDIES = {
     "many_groups": (
         f"A table with more than {MAX_GROUPS:,} groups",
         "Name a coarser column with --group, or take the rows as independent with --no-group.",
+    ),
+    "copies": (
+        "Leaving out the rows that are exact copies of earlier ones",
+        "Remove them, such as a file that is in the folder twice, or count them all with --keep-copies.",
     ),
     "whole": ("statsmodels", "Use the report's own tables."),
 }
@@ -42,6 +48,8 @@ def learn_long(
     sample = draw(batches, roles, settings)
     for attempt in range(1, ROUNDS + 1):
         learned, terms = learn(sample.copy(), roles, settings)
+        if batches.rows * batches.width <= SERIES_CELLS and is_series(batches.head, learned, roles, settings):
+            raise CannotRun("series")  # its errors follow each other, which takes the rows in order
         encoder = encoder_of(learned, sample.table, roles)
         known = take_census(encoder, frozenset(), True, sample.table)[0]
         (found,) = batches.total(partial(take_census, encoder, frozenset(known.marks), hold), encoder.names)

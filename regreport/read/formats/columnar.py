@@ -17,10 +17,15 @@ from regreport.settings import Settings
 _LABEL_KEYS = (b"label", b"description", b"comment")
 
 
+def register_pandas_types() -> None:
+    """Periods and intervals, which pandas registers with Arrow on their first use."""
+    pa.array(pd.array([], dtype="period[D]"))
+
+
 def read_arrow(file: BinaryIO, settings: Settings, is_parquet: bool) -> Table:
     from pyarrow import feather, parquet
 
-    pa.array(pd.array([], dtype="period[D]"))  # pandas registers its extension types on their first use
+    register_pandas_types()
     try:
         if not is_parquet:
             whole = feather.read_table(file)

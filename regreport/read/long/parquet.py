@@ -14,7 +14,7 @@ import pyarrow as pa
 from pyarrow import dataset, parquet
 
 from regreport.errors import RegreportError
-from regreport.read.formats.columnar import arrow_table
+from regreport.read.formats.columnar import arrow_table, register_pandas_types
 from regreport.read.formats.frames import damaged
 from regreport.read.long.batches import Batches, Names, Runner, batch_rows
 from regreport.read.names import clean_name, distinct_names
@@ -66,6 +66,7 @@ def open_parquet(source: Path, settings: Settings, run: Runner) -> Batches:
     source = source.absolute()  # a worker has its own working folder
     paths = parquet_files(source) if source.is_dir() else [source]
     keys = _partition_keys(source, paths) if source.is_dir() else [{}]
+    register_pandas_types()
     schema, sizes = None, []
     for path in paths:
         with _named(path), parquet.ParquetFile(path) as file:
