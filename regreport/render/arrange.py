@@ -57,19 +57,10 @@ def clear(difference: Effect | Difference | Subgroup) -> bool:
 
 
 def subgroups(effect: Effect) -> list[Subgroup]:
-    """Those of the first column that the effect depends on; of more than three, the two extremes.
-
-    None, if the figures would look alike: each extreme must lie outside the other's interval.
-    """
-    known = [
-        g for g in effect.by if g.column == effect.by[0].column and None not in (g.estimate, g.low, g.high)
-    ]
-    if not known:
-        return []
-    least, most = (pick(known, key=lambda group: group.estimate or 0.0) for pick in (min, max))
-    if (least.estimate or 0.0) >= (most.low or 0.0) or (most.estimate or 0.0) <= (least.high or 0.0):
-        return []
-    return known if len(known) <= 3 else [most, least]
+    """Those of the first column that the effect depends on; of more than three, the two extremes."""
+    known = [g for g in effect.by if g.column == effect.by[0].column and None not in (g.low, g.high)]
+    ranked = sorted(known, key=lambda group: group.estimate or 0.0)
+    return known if len(known) <= 3 else [ranked[-1], ranked[0]]
 
 
 def partners(report: Results, column: str) -> list[str]:

@@ -85,6 +85,10 @@ def test_only_the_first_three_named_effects_are_worded():
             {"by": [Subgroup("am", 0.0, -2, -3, -1), Subgroup("am", 1.0, -6, -8, -4)]},
             "(2.5 to 5.4). The gap is 2 where am is 0 and 6 where am is 1.",
         ),
+        (
+            {"step_at": 3.0, "by": [Subgroup("am", 0.0, 2, 1, 3), Subgroup("am", 1.0, -6, -8, -4)]},
+            "when wt reaches 3. The link depends on am; this is its average.",
+        ),
         ({"shape": "curve"}, "The link is curved."),
         ({"high": 1.0}, "wt is linked with mpg, but not as one steady rise or fall."),
         (
