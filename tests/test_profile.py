@@ -1,3 +1,5 @@
+from operator import attrgetter
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -76,7 +78,7 @@ def test_frequencies_equal_the_expanded_table(target):
     short = profile(dataset(columns, DATA[target], frequency=DATA["size"]))
     long = profile(dataset({name: values[rows] for name, values in columns.items()}, DATA[target][rows]))
     for one, other in zip([short.target, *short.columns], [long.target, *long.columns], strict=True):
-        for field in ("gaps", "mean", "sd", "quantiles", "r2", "slope", "p_value"):
-            assert getattr(one, field) == approx(getattr(other, field), rel=1e-6, abs=0), field
+        fields = attrgetter("gaps", "mean", "sd", "quantiles", "r2", "slope", "p_value")
+        assert numbers_in(fields(one)) == approx(numbers_in(fields(other)), rel=1e-6, abs=0)
     assert numbers_in(short.columns[2]) == approx(numbers_in(long.columns[2]))
     assert np.array(short.correlations) == approx(np.array(long.correlations))

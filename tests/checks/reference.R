@@ -66,6 +66,7 @@ answers <- list(
   vif = gvif(m),
   vif_curved = unname(gvif(lm(y ~ a + b + g + I(a^2) + a:g, d))),
   newey_west = errors(sandwich::NeweyWest(m, lag = 4, prewhite = FALSE, order.by = d$time)),
+  clustered = as.list(sqrt(diag(sandwich::vcovCL(update(m, y + 20 * (site %% 3) ~ .), d$site, "HC1")))),
   families = lapply(fits, diagnostics),
   surveyed = list(mean = coef(survey::svymean(~y, design))[[1]], sd = sqrt(coef(survey::svyvar(~y, design))[[1]]),
                   slope = coef(survey::svyglm(y ~ a, design))[[2]],

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from msgspec.structs import asdict
@@ -8,7 +10,6 @@ from regreport.checks import run_checks
 from regreport.checks.quantiles import quantile_scores
 from regreport.checks.standard_errors import newey_west, reported
 from regreport.design import dataset as blocking
-from regreport.inference.coefficients import coefficient_table
 from tests.checks.tables import checked, dataset, fitted_model, reference, term
 
 R, DATA = reference()
@@ -71,12 +72,10 @@ def test_logistic_checks():
     assert errors == approx(answers["newey_west"], rel=1e-7)
 
 
-def test_clustered_errors_are_those_of_the_coefficient_table():
-    shared = np.array([0, 40, -25, 70, -60, 10, 35, -45, 20, -10, 55, -30])[DATA["site"] - 1]
-    fitted = fitted_model(dataset(COLUMNS, DATA["y"] + shared, groups=DATA["site"]))
-    remedy = run_checks(fitted, None)["independence"].remedy
-    row = coefficient_table(fitted)[remedy.columns[0]]
-    assert (remedy.kind, remedy.after["std_error"]) == ("clustered", approx(row.cluster_std_error))
+def test_clustered_errors():
+    remedy = checked(COLUMNS, DATA["y"] + 20 * (DATA["site"] % 3), groups=DATA["site"])["independence"].remedy
+    expected = R["clustered"][re.sub(r"\W", "", remedy.columns[0])]
+    assert (remedy.kind, remedy.after["std_error"]) == ("clustered", approx(expected))
 
 
 FAMILIES = {

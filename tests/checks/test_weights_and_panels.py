@@ -74,7 +74,7 @@ def test_a_short_panel_with_levels_of_one_row_is_sound():
 
 @pytest.mark.parametrize("name", ["normal errors", "logistic", "three classes", "Poisson", "ordinal"])
 def test_a_long_table_is_checked_on_its_sample(name):
-    columns, y, roles = parts(SOUND[name], np.random.default_rng(5), 8000)
+    columns, y, roles = parts(SOUND[name], np.random.default_rng(15), 8000)
     whole = dataset(columns, y, **roles)
     counts = np.bincount(whole.target.values).tolist() if whole.target.levels else []
     some = whole.take(np.arange(0, 8000, 8))
