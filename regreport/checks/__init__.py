@@ -18,6 +18,7 @@ from regreport.checks.probabilities import binned_residuals, calibration
 from regreport.checks.proportional_odds import proportional_odds
 from regreport.checks.quantiles import quantile_residuals
 from regreport.checks.variance import homoscedasticity
+from regreport.design.dataset import Dataset
 from regreport.errors import CannotRun
 from regreport.inference.fitted import FinalFit
 from regreport.report.checks import Check
@@ -62,9 +63,17 @@ def run_checks(
     """
     evidence = Evidence(fitted, held_out, lda_log_loss)
     if fitted.data.rows is not None:  # tests need residuals that belong to a fit of the same rows
-        in_hand = refitted(fitted, data=replace_field(fitted.data, rows=None))
-        evidence = Evidence(in_hand, held_out, lda_log_loss, long=fitted)
+        evidence = Evidence(refitted(fitted, data=_in_hand(fitted.data)), held_out, lda_log_loss, long=fitted)
     return {name: _run(CHECKS[name], evidence) for name in fitted.family.checks if only in (None, name)}
+
+
+def _in_hand(long: Dataset) -> Dataset:
+    """A long table's sample as a table of its own. If it favours rare rows, it is a weighted survey."""
+    data = replace_field(long, rows=None)
+    if data.weights is None or data.summary.frequency:
+        return data
+    summary = replace(data.summary, weights=data.summary.weights or "sample")
+    return replace_field(data, weights=data.weights / data.weights.mean(), summary=summary)
 
 
 def _run(check: CheckFunction, evidence: Evidence) -> Check:

@@ -33,7 +33,7 @@ def independence(evidence: Evidence) -> Check:
         check = _serial(view, order, correlation, len(serial))
     if evidence.long and check.verdict == "ok":  # the sample's neighbours lie far apart in the table
         check = Check("not_judged", "sample")
-    if grouped := _within_groups(view.residuals, evidence.shown.cases / fitted.cases, len(serial)):
+    if grouped := _within_groups(view.residuals, evidence.shown.rows / fitted.rows, len(serial)):
         tests, size = check.tests | grouped.tests, check.size | grouped.size
         # Rows of a group usually sit together, so correlated groups explain serial correlation too.
         if flagged(grouped.verdict) and (

@@ -8,12 +8,13 @@ import numpy as np
 from regreport.arrays import Floats, Ints
 from regreport.checks.verdicts import OVERDISPERSION
 from regreport.describe.bins import SAMPLE_ROWS
-from regreport.describe.weights import Weights
+from regreport.describe.weights import EQUAL, Weights
 from regreport.design.absorb import matrix_of
 from regreport.design.row_sample import sample_rows
 from regreport.inference.fitted import FinalFit
 
 LEAST_VARIANCE = 1e-12  # of an outcome that the model calls certain
+WILD_PEARSON = 20.0  # times the deviance
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,9 @@ class Residuals:
 
     @cached_property
     def weights(self) -> Weights:
-        return Weights.of(self.fitted.data)
+        data = self.fitted.data
+        # In a fit to all of a long table, a row counts the same however it came to be in hand.
+        return Weights.of(data) if data.summary.weights or data.summary.frequency else EQUAL
 
     @cached_property
     def cases(self) -> float:
@@ -67,7 +70,8 @@ class Residuals:
         for rows, block in design.blocks(data.columns, len(data)):
             block *= np.sqrt(self.information[rows, None])
             information += block.T @ block
-        information *= self.fitted.rows / len(data)  # a long table has more rows than are in hand
+        # A long table has more rows than are in hand.
+        information *= self.fitted.weight_sum / Weights(data.weights).cases(len(data))
         information[np.diag_indices(design.width)] *= 1 + 1e-11  # rounding must not make it indefinite
         information[np.diag_indices(design.width)] += LEAST_VARIANCE  # nor a level that the sample lacks
         return np.linalg.inv(np.linalg.cholesky(information).T)
@@ -128,13 +132,17 @@ def all_residuals(fitted: FinalFit) -> list[Residuals]:
     _, score, curvature = family.derivatives(*at)
     expected = family.information(*at)
     variances = (curvature if expected is None else expected)[0, 0].clip(LEAST_VARIANCE)
-    dispersion = 1.0 if family.classes else fitted.pearson / fitted.df_resid
-    # Counts that vary far more than their family allows would fail every other check for that one reason.
-    if not family.estimates_dispersion and dispersion < OVERDISPERSION.caution:
-        dispersion = 1.0
-    dispersion = dispersion or 1.0
+    dispersion = 1.0 if family.classes else _dispersion(fitted)
     values = score[0, 0] / dispersion**0.5
     return [Residuals(fitted, None, values, variances, fitted.linear[:, 0], dispersion)]
+
+
+def _dispersion(fitted: FinalFit) -> float:
+    """Counts that vary far more than their family allows would else fail every check for that one reason."""
+    # One row where the model expects no variance can make Pearson's sum as large as it likes.
+    total = fitted.deviance if fitted.pearson > WILD_PEARSON * fitted.deviance else fitted.pearson
+    dispersion = total / fitted.df_resid or 1.0
+    return dispersion if fitted.family.estimates_dispersion or dispersion >= OVERDISPERSION.caution else 1.0
 
 
 def _of_class(fitted: FinalFit, outcome: int) -> Residuals:

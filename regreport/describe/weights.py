@@ -20,7 +20,9 @@ class Weights:
 
     @classmethod
     def of(cls, data: Dataset) -> "Weights":
-        return cls.as_sample(data.weights) if data.summary.weights else cls(data.weights)
+        """A long table's sample has weights of its own where it favours rare rows."""
+        are_frequencies = data.summary.frequency and not data.summary.weights
+        return cls(data.weights) if are_frequencies else cls.as_sample(data.weights)
 
     @classmethod
     def as_sample(cls, weights: Floats | None) -> "Weights":

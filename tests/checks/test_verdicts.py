@@ -1,11 +1,14 @@
 """What each check concludes, and what its remedy measures, where the truth is known by construction."""
 
+from importlib import import_module
+
 import numpy as np
 import pytest
 from pytest import approx
 from scipy.special import expit
 
 from regreport.checks import evidence, run_checks
+from regreport.checks.verdicts import Limits
 from tests.checks import scenarios
 from tests.checks.tables import checked, dataset, fitted_model, held_out, term
 
@@ -181,3 +184,12 @@ def test_unequal_covariances_count_only_against_discriminant_analysis(rng):
     assert check.size["ratio"] == approx(
         np.mean(np.where(y, x[y].var(), x[~y].var())) ** 0.5 / x[~y].std(), rel=0.01
     )
+
+
+def test_a_large_cooks_distance_is_no_alarm_if_the_refit_moves_nothing(rng, monkeypatch):
+    columns, y = scenarios.one_predictor(rng, 40)
+    monkeypatch.setattr(import_module("regreport.checks.influence"), "COOKS_DISTANCE", Limits(0.4, 1.0))
+    columns["x"][3], y[3] = np.delete(columns["x"], 3).mean(), 1000  # it can only move the intercept
+    check = checked(columns, y)["influence"]
+    assert (check.verdict, check.reason, check.remedy) == ("ok", "no_shift", None)
+    assert check.max_cooks_distance == approx(38 / 39 / 2, rel=0.01) and check.size["shift"] < 0.5

@@ -15,6 +15,10 @@ from tests.checks.scenarios import PLANTED, SOUND, parts
 from tests.checks.tables import checked, dataset, fitted_model, term
 
 
+def passes_over(whole):
+    return SimpleNamespace(total=lambda summarise, reads: summarise(whole))
+
+
 def statistics(checks, *left_out):
     tests = {f"{name} {key}": test for name, check in checks.items() for key, test in check.tests.items()}
     return {key: test.statistic for key, test in tests.items() if not any(word in key for word in left_out)}
@@ -80,7 +84,7 @@ def test_a_long_table_is_checked_on_its_sample(name):
     some = whole.take(np.arange(0, 8000, 8))
     long = replace(
         some,
-        rows=SimpleNamespace(total=lambda summarise, *_: summarise(whole)),
+        rows=passes_over(whole),
         summary=replace_record(some.summary, class_counts=counts),
     )
     checks, alone, every = (run_checks(fitted_model(data), None) for data in (long, some, whole))
@@ -124,3 +128,14 @@ def test_curves_and_steps_in_the_model_are_neither_missed_nor_overlap():
     checks = checked(columns, y + (columns["k"] == 2), [*terms, Term((shapes[0], shapes[1]))])
     assert (checks["linearity"].verdict, checks["multicollinearity"].verdict) == ("ok", "ok")
     assert "k" in [panel.name for panel in checks["linearity"].panels]
+
+
+def test_a_sample_that_favours_a_rare_class_is_weighted_back():
+    whole = dataset(*scenarios.logistic(intercept=-4.5)(np.random.default_rng(9), 40_000))
+    chance = np.where(whole.target.values == 1, 1, 0.1)
+    rows = np.flatnonzero(np.random.default_rng(10).random(40_000) < chance)
+    summary = replace_record(whole.summary, class_counts=np.bincount(whole.target.values).tolist())
+    some = replace(whole.take(rows), summary=summary, weights=0.1 / chance[rows], rows=passes_over(whole))
+    checks, every = (run_checks(fitted_model(data), None) for data in (some, whole))
+    assert {check.verdict for check in checks.values()} == {"ok", "not_judged"}
+    assert checks["influence"].max_cooks_distance == approx(every["influence"].max_cooks_distance, rel=1e-4)
