@@ -32,7 +32,9 @@ def explain(
         return effects, explanation
     others, how = claims(Models(without(data, absurd), plain_design, shapes, scale, settings), settings)
     set_aside = decided(effects, others, data.row_numbers[absurd])
-    return (others, replace(how, set_aside=set_aside)) if set_aside else (effects, explanation)
+    if set_aside is None or not {effect.column for effect in others}.issuperset(models.kept):
+        return effects, explanation
+    return others, replace(how, set_aside=set_aside)
 
 
 def _as_asked(data: Dataset, log_target: bool, settings: Settings) -> tuple[Dataset, Scale]:

@@ -37,14 +37,14 @@ class Arithmetic:
         """
         if name not in self.names:
             return []
-        own, left, found = self.names.index(name), self._correlations, []
+        own, left, found = self.names.index(name), self._correlations, list[int]()
         free = np.array([other != name and other not in taken for other in self.names])
         for _ in range(MAX_PARTS):
             gains = free * left[own] ** 2 / np.diag(left).clip(min=1e-9)
             best = int(gains.argmax())
             if (
                 gains[best] <= REAL_PART * left[own, own]
-                or (self._correlations[best, found] ** 2 >= twins).any()
+                or (self._correlations[best][found] ** 2 >= twins).any()
             ):
                 break
             found.append(best)

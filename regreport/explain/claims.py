@@ -1,7 +1,6 @@
 """Which columns are named, in what order, and the record of how."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import product
 from typing import NamedTuple
 
@@ -74,23 +73,24 @@ def _focus(models: Models, settings: Settings) -> str | None:
 
 
 def _tested(models: Models, members: Sequence[str], settings: Settings) -> Claim | None:
-    """None where the rows cannot tell the column from the others."""
-    with suppress(CannotRun):
+    """None where the rows cannot tell the column from the others. A kept one then moves with those."""
+    try:
         subject = models.subject(members)
-        if not subject.terms or len(subject.ends) < 2:
-            return None
-        own = tries(subject.name, models.data, settings)
-        test = subject.evidence.joint(members, sum(own) * len(members))
-        if len(members) > 1 and len(subject.ends) == 2:
-            # Twins mostly act through what they share, which one comparison sees best.
-            change = subject.at(subject.ends).change(0, 1)
-            together = subject.averages.model.uncertainty.p_value(float(change.mean), change.gradient)
-            p_value = together if subject.name in models.kept else min(2 * min(together, test.p_value), 1.0)
-            test = Test(p_value, test.gain)
-        if subject.rests_on_one_row:
-            test = Test(1.0, 0.0)
-        return Claim(subject, own, test) if np.isfinite(test.gain) else None
-    return None
+    except CannotRun:
+        return None
+    own, is_kept = tries(subject.name, models.data, settings), subject.name in models.kept
+    test = subject.evidence.joint(members, sum(own) * len(members))
+    if not np.isfinite(test.gain) or len(subject.ends) < 2:
+        tangled = subject.evidence.determined.tangled(members) if is_kept else []
+        return _tested(models, [*members, *tangled], settings) if tangled else None
+    if subject.rests_on_one_row:
+        return Claim(subject, own, Test(1.0, 0.0))
+    if len(members) > 1 and len(subject.ends) == 2:
+        # Twins mostly act through what they share, which one comparison sees best.
+        change = subject.at(subject.ends).change(0, 1)
+        together = subject.averages.model.uncertainty.p_value(float(change.mean), change.gradient)
+        test = Test(together if is_kept else min(2 * min(together, test.p_value), 1.0), test.gain)
+    return Claim(subject, own, test)
 
 
 def _adjusted(tested: Sequence[Claim], unexamined: int) -> list[Claim]:

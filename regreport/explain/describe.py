@@ -101,7 +101,7 @@ def _levels(subject: Subject) -> Any:
     """The commonest values of a label, or of a number that is used as one. The first is the start."""
     if not subject.column.levels:
         values, counts = np.unique(subject.distribution.values, return_counts=True)
-        return values[common_levels(counts)]
+        return values[common_levels(counts.astype(float))]
     spec, levels = subject.data.summary.specs[subject.name], subject.column.levels
     ranked = [levels.index(level) for level in spec.order if spec.ranked and level in levels]
     starts = (

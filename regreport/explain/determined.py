@@ -69,6 +69,16 @@ class Determined:
         moves = np.hstack([self._aliases[own], *(self._rare(name)[own] for name in members)])
         return own, moves[:, moves.any(axis=0)]
 
+    def tangled(self, members: Collection[str]) -> list[str]:
+        """The other columns that share a combination with these."""
+        own = [index for name in members for index in self._alone.get(name, ())]
+        shared = self._aliases[:, self._aliases[own].any(axis=0)]
+        return [
+            name
+            for name, held in self._alone.items()
+            if shared[held].any() and name not in members and CONTROL not in name
+        ]
+
     def levels(self, name: str, counts: Floats) -> Bools:
         """The largest set of a label's levels that can be compared with each other."""
         own, moves = self._free([name])

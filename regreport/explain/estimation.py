@@ -93,10 +93,10 @@ def _clusterings(data: Dataset, comparison: Comparison) -> list[Clusters]:
     """Rows of one group or one stretch of time may share errors. So may those of a panel's unit."""
     found = [] if data.groups is None else [by_group(data)]
     if data.groups is None:
-        units = sorted((by_label(data, name) for name in data.absorbed), key=lambda clusters: clusters.count)
-        found += [widest for widest in units[-1:] if widest.count >= MIN_CLUSTERS]
+        units = sorted((by_label(data, name) for name in data.absorbed), key=lambda clusters: clusters.number)
+        found += [widest for widest in units[-1:] if widest.number >= MIN_CLUSTERS]
     if data.times is not None and not comparison.within_periods:
         periods = by_period(data)
-        if periods.count >= MIN_CLUSTERS:
+        if periods.number >= MIN_CLUSTERS:
             found.append(periods)
     return found

@@ -56,7 +56,7 @@ def means_by(codes: Ints, values: Floats, count: int = 0) -> Floats:
 
 
 def sums_by(codes: Ints, values: Floats, count: int = 0) -> Floats:
-    return np.array([np.bincount(codes, column, count) for column in values.T]).T
+    return np.array([np.bincount(codes, column, count) for column in values.T], dtype=float).T
 
 
 def standardised(matrix: Floats) -> Floats:

@@ -25,7 +25,7 @@ Scorer = Callable[[Dataset], RowScores]
 
 
 class Clusters(NamedTuple):
-    count: int
+    number: int
     codes: Callable[[Dataset], Ints]
 
 
@@ -85,7 +85,7 @@ class Scored:
         data = self.data
         sample = data if len(data) <= LEVERAGE_ROWS else data.take(spaced(len(data), LEVERAGE_ROWS))
         rows, codes = self.scorer(sample), clusters.codes(sample)
-        order, sizes = np.argsort(codes, kind="stable"), np.bincount(codes, minlength=clusters.count)
+        order, sizes = np.argsort(codes, kind="stable"), np.bincount(codes, minlength=clusters.number)
         first, width, deleted = np.cumsum(sizes) - sizes, rows.matrix.shape[1], scores.copy()
         for output, curvature in enumerate(rows.curvatures):
             own = slice(output * width, (output + 1) * width)
@@ -94,7 +94,7 @@ class Scored:
             units = 1 / np.sqrt(np.diag(gram)).clip(min=1e-150)
             inverse = whiten(gram * units * units[:, None])[0] * units
             white = weighted[order] @ inverse.T
-            added = np.zeros((clusters.count, width))
+            added = np.zeros((clusters.number, width))
             for size in np.unique(sizes[sizes > 0]):
                 same = np.flatnonzero(sizes == size)
                 blocks = white[first[same, None] + np.arange(size)]
@@ -123,7 +123,7 @@ class Scored:
             return None
         errors = series.likeliest(matrix, residuals)[1]
         white = series.whitened(np.column_stack([matrix, residuals]), errors)[0]
-        variance = np.linalg.qr(white, mode="r")[-1, -1] ** 2 / df
+        variance = np.asarray(np.linalg.qr(white, mode="r"))[-1, -1] ** 2 / df
         # The level of a random walk has no bound, and no comparison needs it.
         centred = loadings - sizes * loadings.sum(axis=0) / sizes.sum()
         coloured = np.linalg.solve(series.whitened(np.eye(len(sums)), errors)[0].T, centred)
@@ -144,7 +144,7 @@ class Scored:
         )
         own, common = squares / df_resid, 0.0
         if np.linalg.det(expected) > 1e-9 * df_resid * (sizes @ sizes):
-            found = np.linalg.solve(expected, [squares, errors @ errors])
+            found = np.linalg.solve(expected, np.array([squares, errors @ errors]))
             own, common = found if found[1] > 0 else (own, common)
         return self._around(max(own, least, 1e-12 * common) * np.eye(len(shared)) + common * shared)
 
@@ -160,7 +160,9 @@ def _feedback(blocks: Floats, scores: Floats) -> Floats:
 
 def _cluster_scores(scorer: Scorer, clusters: Clusters, batch: Dataset) -> tuple[Floats, Ints]:
     codes = clusters.codes(batch)
-    return sums_by(codes, scorer(batch).scores, clusters.count), np.bincount(codes, minlength=clusters.count)
+    return sums_by(codes, scorer(batch).scores, clusters.number), np.bincount(
+        codes, minlength=clusters.number
+    )
 
 
 def _cluster_moments(scorer: Scorer, clusters: Clusters, batch: Dataset) -> tuple[Floats, float]:
@@ -169,6 +171,6 @@ def _cluster_moments(scorer: Scorer, clusters: Clusters, batch: Dataset) -> tupl
     sums = sums_by(
         clusters.codes(batch),
         np.column_stack([errors, curvature, rows.matrix * curvature[:, None]]),
-        clusters.count,
+        clusters.number,
     )
     return sums, float(errors**2 @ (1 / np.where(curvature > 1e-12, curvature, np.inf)))

@@ -30,10 +30,8 @@ class Screen:
         self._shares = weights / weights.sum()
         self.cases = float(weights.sum()) if data.summary.frequency else len(sample)
         numbers = [name for name in names if data.columns[name].levels is None]
-        ranked = (
-            self._numbers(np.array([sample.columns[name].values for name in numbers]).T) if numbers else []
-        )
-        blocks = {name: ranked[:, [place]] for place, name in enumerate(numbers)}
+        values = np.array([sample.columns[name].values for name in numbers]).reshape(-1, len(sample))
+        blocks = dict(zip(numbers, self._numbers(values.T).T[..., None], strict=True))
         blocks |= {name: self._labels(sample.columns[name]) for name in names if name not in blocks}
         self.target = (
             self._labels(sample.target) if sample.target.levels else self._numbers(target_columns(sample))
@@ -47,9 +45,11 @@ class Screen:
         df = self.df * max(self.target.shape[1] - 1, 1)
         statistics = self.cases * self.shared(self.target)
         strength = (statistics - df) / np.sqrt(df)
-        self.linked = {names[place] for place in np.flatnonzero(chdtrc(df, statistics) * len(names) < LINKED)}
+        self.linked = {
+            self.names[place] for place in np.flatnonzero(chdtrc(df, statistics) * len(names) < LINKED)
+        }
         # Rounded, so that a column and its rescaling tie on any machine.
-        self.by_strength = [names[place] for place in np.argsort(-strength.round(6), kind="stable")]
+        self.by_strength = [self.names[place] for place in np.argsort(-strength.round(6), kind="stable")]
 
     def _numbers(self, values: Floats) -> Floats:
         ranks = pd.DataFrame(values).rank().to_numpy()
@@ -90,7 +90,7 @@ class Screen:
 
         They have at most `room` parameters. Also each other column's p-value beside those.
         """
-        left, basis, chosen = block.copy(), np.empty((len(block), 0)), []
+        left, basis, chosen = block.copy(), np.empty((len(block), 0)), list[str]()
         whole = np.maximum((self.matrix**2).sum(axis=0), 1e-300)
         free = np.ones(len(whole))
         closed = np.array([name in barred for name in self.names])

@@ -98,5 +98,5 @@ def still_correlated(residuals: Floats) -> bool:
     lags = range(1, min(13, len(residuals) // 4) + 1)
     statistic = sum((residuals[lag:] @ residuals[:-lag]) ** 2 for lag in lags)
     return bool(
-        chdtrc(len(lags), len(residuals) * statistic / max((residuals @ residuals) ** 2, 1e-300)) < 0.01
+        chdtrc(len(lags), len(residuals) * statistic / max(float(residuals @ residuals) ** 2, 1e-300)) < 0.01
     )

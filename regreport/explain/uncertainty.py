@@ -64,7 +64,7 @@ class Uncertainty:
     def p_value(self, estimate: float, gradient: Floats) -> float:
         """Of one contrast. It is under 5% exactly when the interval leaves out zero."""
         errors = self._errors(gradient)
-        return float(max(2 * stdtr(df, -abs(estimate) / max(error, 1e-150)) for error, df in errors))
+        return max(float(2 * stdtr(df, -abs(estimate) / error.clip(min=1e-150))) for error, df in errors)
 
     def test(self, coefficients: Floats, places: Sequence[int], constraints: Floats | None = None) -> Test:
         """Wald's test that the coefficients at `places`, or `constraints` (k, places) of them, are zero."""
@@ -105,7 +105,7 @@ def pooled(estimates: Sequence[Floats], each: Sequence[Uncertainty]) -> tuple[Fl
         return estimates[0], each[0]
 
     def average(spreads: Sequence[Spread]) -> Spread:
-        return spreads[0]._replace(covariance=sum(spread.covariance for spread in spreads) / len(spreads))
+        return spreads[0]._replace(covariance=np.mean([spread.covariance for spread in spreads], axis=0))
 
     sandwiches = [average(same) for same in zip(*(one.sandwiches for one in each), strict=False)]
     between = np.atleast_2d(np.cov(estimates, rowvar=False))
