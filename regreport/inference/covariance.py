@@ -30,6 +30,7 @@ def design_based(data: Dataset, scorer: Scorer) -> Floats:
 
 def clustered(data: Dataset, scorer: Scorer, cases: float) -> Floats:
     """As sandwich::vcovCL(type = "HC1"). As in fixest, levels that lie within groups cost nothing."""
+    assert data.groups is not None
     sums, rows = data.total(partial(_group_sums, scorer, data.group_count), len(scorer.root))
     groups, parameters = np.count_nonzero(rows), len(scorer.root)
     for column in data.absorbed.values():

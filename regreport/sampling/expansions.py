@@ -84,7 +84,7 @@ class AroundOneCentre:
     def _blocks(self) -> Quadratic:
         table, width = self.table, self.centre.shape[1]
         if (extra := self.extra) is None:
-            curved = self.centre[:, table.plain_width :].any()
+            curved = bool(self.centre[:, table.plain_width :].any())
             whole = table.likelihood(np.ones((1, len(table.units))), curved)
             extra = whole.extra(ONLY, self.centre[:, : whole.parameters // table.outputs].reshape(1, -1))[0]
         expand = partial(_expansion, table.working.first_columns(width), self.centre.reshape(1, -1), extra)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -53,8 +54,6 @@ class StreamedRows:
         return self.batches.total(partial(_encoded, encoder, self.finish, summarise), encoder.names)
 
 
-def _encoded(
-    encoder: Encoder, finish: Finish, summarise: Callable[[Dataset], Sums], batch: Table
-) -> Sums | tuple:
+def _encoded(encoder: Encoder, finish: Finish, summarise: Callable[[Dataset], Sums], batch: Table) -> Any:
     data = encoder(batch)
     return summarise(finish(data)) if len(data) else ()

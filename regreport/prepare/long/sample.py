@@ -161,7 +161,7 @@ def _whole_groups(name: str, keys: Ints, rate: float) -> WholeGroups | None:
 
 def _first_look(counted: list[str], groups: list[str], seed: int, rate: float, batch: Table) -> tuple:
     counts = {name: own for name in counted if (own := _count(batch.columns[name]))}
-    tried = np.flatnonzero(uniform(batch.rows, seed, _TRIAL) < rate) if groups else []
+    tried = np.flatnonzero(uniform(batch.rows, seed, _TRIAL) < rate)
     return Counts(counts), *(
         [group_keys(batch.columns[name].take(tried), batch.rows[tried])] for name in groups
     )
