@@ -12,7 +12,7 @@ from regreport.design.matrix import Design
 from regreport.families.family import Family, Observed, Response
 from regreport.parallel import cached_property
 from regreport.sampling.expansions import AroundOneCentre, around_every_row, centres
-from regreport.sampling.units import Units
+from regreport.sampling.units import MIN_BLOCKED_ROWS, Units
 from regreport.sampling.working import Working, make_working
 from regreport.solvers.algebra import WeightedProducts
 from regreport.solvers.fixed_effects import FixedEffects
@@ -22,6 +22,7 @@ from regreport.solvers.submodels import AMPLE_ROWS
 
 WIDE = 300  # columns, past which a table with fewer rows than columns never forms their cross-products
 MAX_EXACT_WORK = 2e7  # parameters ** 2 * (rows + parameters), for exact searches in every resample
+ORDINARY_TERMS = 30  # more make those searches longer in proportion
 Square = Callable[[Dataset], Callable[[slice], Floats]]
 
 
@@ -52,8 +53,10 @@ class Resampler:
 
     def approximate(self, curved: bool) -> bool:
         """Whether the resamples' searches run on expansions of the likelihood."""
-        size = self.outputs * self.width(curved)
-        costly = self.units.blocked or size**2 * (len(self.data) + size) > MAX_EXACT_WORK
+        size, rows = self.outputs * self.width(curved), len(self.data)
+        steps = max(1, (self.design.owners[self.plain_width - 1] + 1) / ORDINARY_TERMS)
+        ample = rows >= max(MIN_BLOCKED_ROWS, AMPLE_ROWS * self.outputs * self.plain_width)
+        costly = self.units.blocked or ample or size**2 * (rows + size) * steps > MAX_EXACT_WORK
         return costly and not self.family.least_squares and not self.wide
 
     @property

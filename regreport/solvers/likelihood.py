@@ -102,7 +102,7 @@ class Likelihood:
         """Of one fit's slope and of its Newton step, on so many columns, in units of about a nanosecond."""
         rows, size = self.weights.shape[1], width * self.outputs
         slope = rows * self.outputs * (12 + 0.15 * width + 150 * self._profiles)
-        return slope, slope + rows * size * (1 + (size + width) / 70) + size**3 / 50
+        return slope, slope + rows * size * (1 + (size + width) / 70) + size**2 * (12 + size / 50)
 
     @property
     def slope_work(self) -> float:
