@@ -17,7 +17,7 @@ from regreport.solvers.guide import Guide
 from regreport.solvers.newton import RUNAWAY_STEP as RUNAWAY_STEP
 from regreport.solvers.newton import newton
 from regreport.solvers.penalties import Penalty, Subset
-from regreport.solvers.quadratic import Quadratic, Solution
+from regreport.solvers.quadratic import Quadratic, Solution, expansion
 from regreport.solvers.row_quadratic import RowQuadratic
 from regreport.solvers.submodels import STEADYING as STEADYING
 
@@ -201,12 +201,7 @@ class Likelihood:
 
     def near(self, which: Ints, beta: Floats) -> Quadratic:
         """The second-order expansion of each sample's deviance around `beta`."""
-        deviance, gradient, curvature = self.derivatives(which, beta, stiffen=True)
-        pushed = times(curvature, beta)
-        matrix = np.empty((len(which), self.parameters + 1, self.parameters + 1))
-        matrix[:, :-1, :-1] = curvature
-        matrix[:, :-1, -1] = matrix[:, -1, :-1] = gradient + pushed
-        matrix[:, -1, -1] = deviance + ((2 * gradient + pushed) * beta).sum(axis=1)
+        matrix = expansion(beta, *self.derivatives(which, beta, stiffen=True))
         return Quadratic(matrix, self.rows[which], self.outputs, self.estimates_dispersion)
 
     def near_by_rows(self, which: Ints, beta: Floats) -> RowQuadratic:

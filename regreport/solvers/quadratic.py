@@ -122,6 +122,16 @@ class Quadratic:
         return gram
 
 
+def expansion(beta: Floats, deviance: Floats, score: Floats, curvature: Floats) -> Floats:
+    """The `Quadratic.matrix` that has these derivatives at (samples, parameters) `beta`."""
+    pushed, size = times(curvature, beta), beta.shape[1] + 1
+    matrix = np.empty((len(beta), size, size))
+    matrix[:, :-1, :-1] = curvature
+    matrix[:, :-1, -1] = matrix[:, -1, :-1] = score + pushed
+    matrix[:, -1, -1] = deviance + ((2 * score + pushed) * beta).sum(axis=1)
+    return matrix
+
+
 def unit_scale(spread: Floats, uncentred: Floats) -> Floats:
     """What gives a centred column a sum of squares of 1; zero for a constant."""
     varies = spread > 1e-12 * uncentred + 1e-300
