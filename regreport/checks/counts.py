@@ -7,7 +7,7 @@ from scipy.special import chdtr, chdtrc, ndtr
 from regreport.checks.evidence import Evidence
 from regreport.checks.quantiles import scores_of
 from regreport.checks.standard_errors import compare_errors
-from regreport.checks.verdicts import OVERDISPERSION, Limits, flagged
+from regreport.checks.verdicts import CAUTION_LEVEL, OVERDISPERSION, Limits, flagged
 from regreport.errors import CannotRun
 from regreport.families.family import Spread
 from regreport.report.checks import Check, Test
@@ -31,7 +31,8 @@ def overdispersion(evidence: Evidence) -> Check:
     df = fitted.df_resid * residuals.cases / fitted.weight_sum
     test = Test(ratio * df, float(min(2 * chdtrc(df, ratio * df), 2 * chdtr(df, ratio * df), 1.0)))
     p_value = test.p_value or 0.0
-    if residuals.variances.min() < LEAST_VARIANCE or fitted.extra.size or evidence.weights.sampled:
+    rough = residuals.variances.min() < LEAST_VARIANCE or fitted.extra.size or evidence.weights.sampled
+    if rough and p_value < CAUTION_LEVEL:
         scores = scores_of(evidence)
         p_value = max(p_value, scores.p_wide if ratio > 1 else scores.p_narrow)
     limits, reason = (OVERDISPERSION, "too_wide") if ratio > 1 else (UNDERDISPERSION, "too_narrow")

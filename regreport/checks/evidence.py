@@ -221,9 +221,9 @@ def error(fitted: FinalFit) -> float:
         return fitted.scale**0.5
     if fitted.family.classes:
         return fitted.family.loss_per_deviance * fitted.deviance / fitted.weight_sum
-    data = fitted.data
-    losses = fitted.family.error_sums(fitted.response, fitted.means, data.sizes, data.weights)[0]
-    return float(losses.sum()) / (len(data) if data.weights is None else float(data.weights.sum()))
+    weights = fitted.scorer.cases.weights(fitted.data)
+    losses = fitted.family.error_sums(fitted.response, fitted.means, fitted.data.sizes, weights)[0]
+    return float(losses.sum() / weights.sum())
 
 
 def refitted(
