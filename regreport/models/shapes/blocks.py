@@ -12,6 +12,7 @@ from regreport.models.shapes.screen import WAVES, Band, Side, pair_heights
 
 MOST_LEVELS = 150  # rarer ones share the average
 PAIR_WIDTH = 24
+CELLS, ROWS_PER_CELL = (48, 7 * 24), 10  # of a pair of labels
 KEPT_CELLS = 2e7
 
 
@@ -85,7 +86,8 @@ class Blocks:
         axis, other = self.axes[index], self.axes[partner]
         beside = other.size - 1 if other.knots is None or other.size == 2 else PAIR_WIDTH
         if axis.knots is None:
-            count = max(8, 2 * PAIR_WIDTH // beside) if other.knots is None else PAIR_WIDTH
+            cells = int(np.clip(len(self.data) // ROWS_PER_CELL, *CELLS))
+            count = max(8, cells // beside) if other.knots is None else PAIR_WIDTH
             return Functions(axis, _of_unit_size(axis, axis.indicators(count)))
         count = int(np.clip(PAIR_WIDTH // beside, 2, 12)) if other.knots is None or other.size == 2 else 4
         if (index, count) not in self._coarse:

@@ -123,10 +123,10 @@ class Offers:
             for own, side in zip(options, patterns.corner(first, second)[1:], strict=True):
                 own += self._step(side) if own[0].basis != "label" else []
         for parts in product(*options):
-            # To stay readable, a curve may differ only between subgroups, and a season only grow or fade.
+            # To stay readable, a curve may differ only between subgroups, and a season only by another.
             curved = any(part.basis == "spline" for part in parts)
             grouped = any(axis.knots is None or axis.size == 2 for axis in axes)
-            itself = parts[0].column == parts[1].column and not (parts[0].season or parts[0].basis == "value")
+            itself = parts[0].column == parts[1].column and not (parts[0].season and parts[1].season)
             width = self.pieces.width(parts[0]) * self.pieces.width(parts[1])
             if width <= WIDEST_PAIR and not itself and (grouped or not curved):
                 yield Term(parts)
@@ -159,7 +159,14 @@ def _as_in_model(axis: Axis, inside: set[Part]) -> list[Part]:
 
 
 def _knots(ordered: Floats, distinct: Floats, count: int) -> tuple[float, ...]:
-    """The two ends, and evenly spaced ranks between: of the distinct values, if many rows are tied."""
+    """The two ends, and evenly spaced ranks between: of the distinct values, if many rows are tied.
+
+    A few rows far beyond all others are left outside, where the curve cannot bend to fit them alone.
+    """
+    low, high = ordered[[FEWEST_ROWS - 1, -FEWEST_ROWS]]
+    near = distinct[(distinct >= 2 * low - high) & (distinct <= 2 * high - low)]
+    if len(near) > count:
+        ordered, distinct = ordered[(ordered >= near[0]) & (ordered <= near[-1])], near
     for values in (ordered, distinct):
         knots = values[np.rint(np.linspace(0, len(values) - 1, count)).astype(np.int64)]
         if np.diff(knots).all():

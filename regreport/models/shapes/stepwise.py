@@ -18,6 +18,7 @@ from regreport.models.shapes.offers import PLACES, Offers
 
 LEVEL = 0.025  # for all shapes together, and again for all pairs
 LEAST_GAIN = 0.008  # of the deviance: in a long table, less is certain and still not worth a term
+LEAST_SHARE = 1e-4  # the same, of the null deviance
 ROUNDS = 5
 MOST_SHAPES = 14
 RETRIED = 10  # offers that are tested again after each one that is taken; the others wait for the next round
@@ -85,7 +86,7 @@ class Stepwise:
             width = sum(len(pieces[new].products) for new in added)
             if term not in added or 2 * (len(fit.matrix) + width) + SPARE_ROWS > self.evidence.problem.rows:
                 continue
-            labelled = any(BASES[own.parts[0].basis].holds_line for own in rivals)
+            labelled = any(map(_is_labels, rivals))
             if rivals and (len(term.parts) > 1 or labelled or self._fixed(fit, rivals).intersection(rivals)):
                 continue
             lower = width - len(pieces[term].products)
@@ -117,10 +118,14 @@ class Stepwise:
 
     def _fixed(self, fit: Fit, leaving: list[Term]) -> set[Term]:
         staying = (term for term in self.shapes(fit) if term not in leaving)
-        return self.keep.union(*map(self.offers.pieces.needs, staying))
+        kept = {term.parts[0].column for term in self.keep}
+        whole = (term for term in fit.columns if term in self.keep or _is_labels(term))
+        fixed = {term for term in whole if term.parts[0].column in kept and term not in leaving}
+        return fixed.union(*map(self.offers.pieces.needs, staying))
 
     def _least(self, fit: Fit) -> float:
-        return float(self.evidence.worth(LEAST_GAIN * fit.state.deviance, fit.state.deviance, fit))
+        gain = max(LEAST_GAIN * fit.state.deviance, LEAST_SHARE * self.evidence.problem.null[1].deviance)
+        return float(self.evidence.worth(gain, fit.state.deviance, fit))
 
     def _cost(self, term: Term, least: float) -> float:
         """The worth that the term needs."""
@@ -148,3 +153,7 @@ class Stepwise:
         if old.season or any(BASES[basis].holds_line for basis in bases):
             return True
         return bases <= {"spline", "hinge"} or "value" not in bases and old.column in self.offers.trends
+
+
+def _is_labels(term: Term) -> bool:
+    return len(term.parts) == 1 and BASES[term.parts[0].basis].holds_line
