@@ -125,7 +125,7 @@ def test_every_family_finds_a_u_shape(family):
         "x"
     }
     for fit in shaped, additive:
-        fitted = fit.design.matrix(shapes.data.columns, slice(None), 600) @ fit.coefficients[0, 0]
+        fitted = fit.design.matrix(shapes.table.data.columns, slice(None), 600) @ fit.coefficients[0, 0]
         assert np.corrcoef(fitted, linear)[0, 1] > 0.9
         assert 0.7 < np.polyfit(linear, fitted, 1)[0] < 1.3
 
@@ -136,7 +136,9 @@ def test_the_saved_columns_give_the_additive_fit():
     shapes, cv = set_up(t.assign(y=truth + 0.3 * rng.normal(size=len(t))))
     model = shapes._learn_additive(cv, 0, 0)
     assert {len(entry.product) for entry in model.entries} == {0, 1, 2}
-    matrix = evaluate([entry.product for entry in model.entries], shapes.data.columns, slice(None), len(t))
+    matrix = evaluate(
+        [entry.product for entry in model.entries], shapes.table.data.columns, slice(None), len(t)
+    )
     np.testing.assert_allclose(
         matrix @ [entry.coefficients for entry in model.entries], model.linear.T, atol=1e-6
     )
@@ -159,7 +161,7 @@ def test_a_fold_never_sees_its_held_out_targets(name):
     held_out = cv.folds.testing[0][cv.samples.table.units.of_row] > 0
     others, changed = set_up(t.assign(y=t.y + held_out * t.x2**2), group="site")
     first, second = (
-        own.design.matrix(shapes.data.columns, slice(None), 400) @ own.coefficients[1, 0]
+        own.design.matrix(shapes.table.data.columns, slice(None), 400) @ own.coefficients[1, 0]
         for own in (getattr(shapes, name)(cv), getattr(others, name)(changed))
     )
     np.testing.assert_allclose(first, second, atol=1e-4)
@@ -176,7 +178,7 @@ def test_units_and_the_order_of_rows_and_columns_change_nothing(name):
     for frame in t, other:
         shapes, cv = set_up(frame)
         fit = getattr(shapes, name)(cv)
-        fitted.append(fit.design.matrix(shapes.data.columns, slice(None), 400) @ fit.coefficients[0, 0])
+        fitted.append(fit.design.matrix(shapes.table.data.columns, slice(None), 400) @ fit.coefficients[0, 0])
     np.testing.assert_allclose(fitted[0][order] * 7, fitted[1], atol=1e-4)
 
 

@@ -21,7 +21,8 @@ SHORTLIST = 24  # pairs
 LEAST_SCORE = {"step": 4.5, "pair": -2.0, "corner": 7.0}
 LEAST_BAND_SCORE = 3.0
 STRONG = 3.0  # a margin over that score. Weaker offers are taken only in the company of strong ones,
-COMPANY = 3  # this many for each, and in the first round
+COMPANY = 3  # this many for each;
+ROWS_PER_VENTURE = 35  # and a few in the first round, as the rows allow
 FALSE_ALARMS = 0.1  # the chance of going on with a table that holds nothing but lines
 NEGLIGIBLE = 0.002  # score for each row
 
@@ -41,12 +42,12 @@ def fit_additive(
     bending = (i for i in _ranked(patterns.bands["slow"]) if screen.numeric[i] and axes[i].size > 2)
     model.renew([Block("slow", (Side(index),)) for index in bending], share=0.75)
     model.settle()
-    fits = [model.fit()]
+    fits, ventured = [model.fit()], min(ADDED // 2, int(problem.rows) // ROWS_PER_VENTURE)
     for done in range(ROUNDS):
         present, offers = set(model.blocks), _offers(screen.of(model.state), with_pairs)
         ranked = sorted(((margin, block) for margin, block in offers if block not in present), reverse=True)
         strong = sum(margin > STRONG + NEGLIGIBLE * problem.rows / 2 for margin, _ in ranked)
-        count = min((1 + COMPANY) * strong + (0 if done else ADDED // 2), ADDED)
+        count = min((1 + COMPANY) * strong + (0 if done else ventured), ADDED)
         if not count or not model.renew([block for _, block in ranked[:count]]):
             break
         model.settle()
@@ -67,8 +68,10 @@ def _has_season(model: Growing) -> bool:
 def _worth_going_on(patterns: Patterns, problem: Problem, with_pairs: bool) -> bool:
     count = len(patterns.screen.axes)
     curves = max(scores.max() for band, scores in patterns.bands.items() if band != "line")
-    tried = [(curves, count), (patterns.steps[0].max(), 8 * count)]
-    tried += [(score, count**2 / 2) for score, _, _ in (patterns.pairs(1) if with_pairs else ())]
+    tried: list[tuple[float, float]] = [(curves, count), (patterns.steps[0].max(), 8 * count)]
+    tried += [
+        (score, count**2 / 2) for score, _, _ in (patterns.pairs(1, 2 * np.log(count)) if with_pairs else ())
+    ]
     # A score is a bound, and about 3 under -2 log p.
     return any(
         score > max(2 * np.log(tries / FALSE_ALARMS) - 1, NEGLIGIBLE * problem.rows) for score, tries in tried
@@ -85,9 +88,9 @@ def _offers(patterns: Patterns, with_pairs: bool) -> Iterator[tuple[float, Block
     for axis in np.flatnonzero(scores > LEAST_SCORE["step"]).tolist():
         yield scores[axis] - LEAST_SCORE["step"], Block("step", (Side(axis, int(places[axis]), True),))
     crowd = np.log(len(screen.axes) ** 2 / 2) / 2
-    for score, first, second in patterns.pairs(SHORTLIST) if with_pairs else ():
-        if (margin := score - LEAST_SCORE["pair"] - crowd) > 0:
-            yield margin, Block("pair", (Side(first), Side(second)))
+    least = max(LEAST_SCORE["pair"] + crowd, 0.0)
+    for score, first, second in patterns.pairs(SHORTLIST, least) if with_pairs else ():
+        yield score - least, Block("pair", (Side(first), Side(second)))
         if score > crowd and screen.axes[first].size * screen.axes[second].size > 4:
             score, *sides = patterns.corner(first, second)
             if (margin := score - LEAST_SCORE["corner"] - crowd) > 0:

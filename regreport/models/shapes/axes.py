@@ -102,7 +102,7 @@ class Axis:
             return self
         inside = np.flatnonzero(np.diff(self.line))  # the flat tails need none
         within = np.arange(inside[0], inside[-1] + 2)
-        wanted = np.linspace(*self.position[within[[0, -1]]], most)
+        wanted = np.linspace(self.position[within[0]], self.position[within[-1]], most)
         nearest = np.abs(self.position[within] - wanted[:, None]).argmin(axis=1)
         return _on_knots(column, self.knots[within[np.unique(nearest)]], self.trend)
 

@@ -5,10 +5,11 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from regreport.arrays import Floats
+from regreport.arrays import Floats, Ints
 from regreport.design.dataset import Dataset
 from regreport.models.shapes.axes import Axis
-from regreport.models.shapes.screen import WAVES, Band, Side, pair_heights
+from regreport.models.shapes.pairs import pair_heights
+from regreport.models.shapes.screen import WAVES, Band, Side
 
 MOST_LEVELS = 150  # rarer ones share the average
 PAIR_WIDTH = 24
@@ -96,7 +97,7 @@ class Blocks:
         return Functions(self._coarse[index, count], _fading(heights, np.arange(1, len(heights) + 1)))
 
 
-def _fading(heights: Floats, orders: np.ndarray) -> Floats:
+def _fading(heights: Floats, orders: Ints) -> Floats:
     """Quicker waves are expected to be smaller, as they are in a random walk."""
     sizes = 1 / orders
     return heights * (sizes / np.sqrt(sizes @ sizes))[:, None]

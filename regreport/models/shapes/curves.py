@@ -29,7 +29,7 @@ class Curves:
 
     def entries(self, fit: AdditiveFit, problem: Problem) -> list[Entry]:
         axes = self.blocks.axes
-        main = {index: np.zeros((problem.outputs, axis.size + 1)) for index, axis in enumerate(axes)}
+        main: list[Floats] = [np.zeros((problem.outputs, axis.size + 1)) for axis in axes]
         entries = [Entry(None, (), problem.turn @ fit.intercept)]
         for block, turned in fit.coefficients.items():
             coefficients, index = problem.turn @ turned, block.sides[0].axis
@@ -38,12 +38,12 @@ class Curves:
             elif block.kind == "pair":
                 entries += self._surface(block, coefficients, main, problem.weights)
             else:
-                heights = coefficients @ self.blocks.functions(block)[0].heights
+                heights: Floats = coefficients @ self.blocks.functions(block)[0].heights
                 if block.kind == "line" and axes[index].trend:
                     entries.append(self._trend(axes[index], heights))
                 main[index] += heights
-        for axis, heights in zip(axes, main.values(), strict=True):
-            heights = heights[:, _seen(axis, problem.weights)]
+        for axis, own in zip(axes, main, strict=True):
+            heights = own[:, _seen(axis, problem.weights)]
             entries.append(Entry(None, (), heights[:, 0]))
             term = Term((_part(axis),))
             entries += [Entry(term, (f,), c) for f, c in self._columns(axis, heights - heights[:, :1])]
@@ -90,7 +90,7 @@ class Curves:
         return _ramp(axis, slice(side.place, side.place + 2), heights, above if side.above else 1 - above)
 
     def _surface(
-        self, block: Block, coefficients: Floats, main: dict[int, Floats], weights: Floats
+        self, block: Block, coefficients: Floats, main: list[Floats], weights: Floats
     ) -> Iterator[Entry]:
         """One curve of the second axis for each level or knot of the first."""
         (first, left), (second, right) = self.blocks.functions(block)

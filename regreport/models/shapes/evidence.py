@@ -44,10 +44,11 @@ class Evidence:
         return EXACT * self.problem.null[1].deviance + 1e-300
 
     def fit(self, terms: Sequence[Term], near: Fit | None = None) -> Fit:
-        """`near` holds the terms' leading ones, in the same order."""
+        """The terms that `near` also has come first."""
         problem, (columns, matrix) = self.problem, self._stacked(terms)
         intercept, state = problem.null
-        coefficients, penalties = np.zeros((problem.outputs, len(matrix))), np.zeros(len(matrix))
+        coefficients: Floats = np.zeros((problem.outputs, len(matrix)))
+        penalties = np.zeros(len(matrix))
         coefficients[:, :1] = intercept
         known = [0, *(i for term in terms if near and term in near.columns for i in near.columns[term])]
         if near is None:

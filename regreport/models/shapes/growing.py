@@ -95,7 +95,7 @@ class Growing:
                 used = 1 - penalties * (inverted(lower) ** 2).sum(axis=0)
                 self.freedom = np.bincount(self.owner, used[1:], count).clip(1e-9)
                 squares = np.bincount(self.owner, (self.coefficients[:, 1:] ** 2).mean(axis=0), count)
-                variances = _variances(squares, self.freedom, kinds, problem.outputs)
+                variances = _variances(squares.astype(float), self.freedom, kinds, problem.outputs)
                 self.variances = variances.clip(1e-12 * self.total, LARGEST_VARIANCE * self.total)
 
     def fit(self) -> AdditiveFit:

@@ -5,7 +5,7 @@ import numpy as np
 from regreport.arrays import Floats
 from regreport.design.dataset import Dataset
 from regreport.prepare.predictors import MIN_SHOWN_ROWS
-from regreport.report.rounding import round_step, snapped
+from regreport.report.rounding import round_step, snap
 
 PARTS = 50  # round numbers over the middle four fifths of a column
 
@@ -25,6 +25,8 @@ def _rounded(values: Floats) -> Floats:
     drawn_in = values[known].clip(ordered[MIN_SHOWN_ROWS - 1], ordered[-MIN_SHOWN_ROWS])
     distinct, index = np.unique(drawn_in, return_inverse=True)
     holders = np.searchsorted(ordered, distinct, "right") - np.searchsorted(ordered, distinct)
-    step = round_step(np.ptp(np.quantile(ordered, [0.1, 0.9])) or np.ptp(ordered), PARTS)
-    places[known] = np.where(holders >= MIN_SHOWN_ROWS, distinct, snapped(distinct.tolist(), step))[index]
+    step = round_step(float(np.ptp(np.quantile(ordered, [0.1, 0.9])) or np.ptp(ordered)), PARTS)
+    places[known] = np.where(holders >= MIN_SHOWN_ROWS, distinct, [snap(value, step) for value in distinct])[
+        index
+    ]
     return places

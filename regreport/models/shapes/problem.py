@@ -16,7 +16,7 @@ from regreport.families.family import Family, Observed
 from regreport.solvers.likelihood import STIFFNESS, best_extra
 
 MEMORY = 8  # steps that correct the curvature
-ENOUGH = 0.02  # a fall in deviance, in units of the dispersion
+ENOUGH = 0.05  # a fall in deviance for each output, in units of the dispersion
 HALVINGS = 12
 CHUNK_ROWS = 1024
 
@@ -100,7 +100,7 @@ class Problem:
         """
         beta, history = start, list[tuple[Floats, Floats]]()
         slope = state.residuals @ matrix.T - penalties * beta
-        enough = ENOUGH * self.dispersion(state, 0)
+        enough = ENOUGH * self.outputs * self.dispersion(state, 0)
         for _ in range(steps):
             step = _direction(lower, slope, history)
             if self.family.least_squares:

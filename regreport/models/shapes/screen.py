@@ -1,18 +1,18 @@
 """Where residuals still hold a pattern: along one axis, or over a pair of them.
 
-Scores are about -2 log p. They rest on sums by knot and on two matrix products, and only make a shortlist.
+Scores are about -2 log p. They rest on sums by knot, and only make a shortlist.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations_with_replacement
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from regreport.arrays import Bools, Floats, Ints
 from regreport.models.shapes.axes import MOST_KNOTS, Axis
+from regreport.models.shapes.pairs import PairScreen, score_of
 from regreport.models.shapes.problem import State
 
 Band = Literal["line", "slow", "quick", "fine", "levels"]
@@ -22,11 +22,7 @@ WAVES: dict[Band, slice] = {
     "quick": slice(4, 15),
     "fine": slice(15, None),
 }
-PAIR_WORK = 4e8  # rows * functions ** 2 * outputs
-PAIR_DEPTHS = ((3, 24), (3, 6), (2, 4), (1, 2), (1, 1))  # functions of a number, and of labels
-CHUNK_AXES = 500
 TINY = 1e-30
-Chunk = tuple[Ints, Floats, Ints]  # some axes, their (functions, rows), and where each one's functions start
 
 
 class Side(NamedTuple):
@@ -77,17 +73,8 @@ class Screen:
         return waves
 
     @cached_property
-    def pair_functions(self) -> list[Chunk]:
-        for depths in PAIR_DEPTHS:
-            counts = [min(depths[axis.knots is None], axis.size - 1) for axis in self.axes]
-            if self.cells.shape[1] * sum(counts) ** 2 * self.outputs <= PAIR_WORK:
-                break
-        chunks = []
-        for own in np.array_split(np.arange(len(self.axes)), -(-len(self.axes) // CHUNK_AXES)):
-            parts = [self.axes[i].values(pair_heights(self.axes[i], counts[i])) for i in own]
-            starts = np.cumsum([0, *map(len, parts)])
-            chunks.append((own, np.concatenate(parts, dtype=np.float32), starts))
-        return chunks
+    def pairs(self) -> PairScreen:
+        return PairScreen.of(self.axes, self.outputs)
 
 
 @dataclass(frozen=True)
@@ -103,12 +90,12 @@ class Patterns:
         spread = (waves**2 @ variances[:, :, None])[:, :, 0]
         each = ((waves @ sums.transpose(1, 2, 0)) ** 2).sum(axis=2) / (spread + TINY)
         scores = {
-            band: _score(each[:, own].sum(axis=1), (spread[:, own] > 0).sum(axis=1) * len(sums))
+            band: score_of(each[:, own].sum(axis=1), (spread[:, own] > 0).sum(axis=1) * len(sums))
             for band, own in WAVES.items()
         }
         filled = variances > 1e-9 * variances.max()
         by_level = ((sums**2).sum(axis=0) / (variances + TINY)).sum(axis=1)
-        scores["levels"] = _score(by_level, filled.sum(axis=1) * len(sums))
+        scores["levels"] = score_of(by_level, filled.sum(axis=1) * len(sums))
         scores["line"] = np.where(self.screen.numeric, scores["line"], scores["levels"])
         scores["levels"] *= [
             axis.knots is not None and axis.along is None and axis.size > 2 for axis in self.screen.axes
@@ -129,13 +116,13 @@ class Patterns:
         sizes = (jumps**2).sum(axis=0) / (before * after * (before + after) + TINY)
         sizes *= np.minimum(before, after) > 1e-9 * variances[:, -1:]
         sizes *= [[axis.knots is not None and axis.size > 2] for axis in self.screen.axes]
-        return _score(sizes.max(axis=1), len(sums)), sizes.argmax(axis=1)
+        return score_of(sizes.max(axis=1), len(sums)), sizes.argmax(axis=1)
 
-    def pairs(self, most: int) -> list[tuple[float, int, int]]:
-        """The best scores, each with its two axes."""
-        chunks = combinations_with_replacement(self.screen.pair_functions, 2)
-        found = [pair for first, second in chunks for pair in self._pairs_between(first, second, most)]
-        return sorted(found, reverse=True)[:most]
+    def pairs(self, most: int, least: float) -> list[tuple[float, int, int]]:
+        """The best scores above `least`, each with its two axes."""
+        return sorted(self.screen.pairs.best(self.residuals, self.variances, most, least), reverse=True)[
+            :most
+        ]
 
     def corner(self, first: int, second: int) -> tuple[float, Side, Side]:
         """The corner of a pair's table whose rows differ most from the others."""
@@ -151,7 +138,7 @@ class Patterns:
         spread = corners[0] * (1 - corners[0] / total) + 2 * total / len(cells)
         sizes = (corners[1:] ** 2).sum(axis=0) / spread
         row, column = divmod(int(sizes.argmax()), sizes.shape[1])
-        return float(_score(sizes[row, column], len(self.residuals))), left_sides(row), right_sides(column)
+        return float(score_of(sizes[row, column], len(self.residuals))), left_sides(row), right_sides(column)
 
     @cached_property
     def _by_cell(self) -> tuple[Floats, Floats]:
@@ -161,33 +148,6 @@ class Patterns:
             [[np.bincount(own, v, size) for own in cells] for v in (self.variances, *self.residuals)]
         )
         return sums[1:], sums[0]
-
-    def _pairs_between(self, first: Chunk, second: Chunk, most: int) -> Iterator[tuple[float, int, int]]:
-        (left_axes, left, left_starts), (right_axes, right, right_starts) = first, second
-        unit = self.variances.mean()  # single precision needs numbers near 1
-        sizes = sum(((left * (r / unit**0.5).astype(np.float32)) @ right.T) ** 2 for r in self.residuals)
-        sizes /= (left**2 * (self.variances / unit).astype(np.float32)) @ (right**2).T + 1e-6
-        counts, outputs = np.outer(np.diff(left_starts), np.diff(right_starts)), len(self.residuals)
-        if sizes.shape == counts.shape:
-            scores = _score(sizes, outputs)
-        else:  # all of a pair's products together, or its best one alone
-            total, best = (
-                join.reduceat(join.reduceat(sizes, left_starts[:-1], 0), right_starts[:-1], 1)
-                for join in (np.add, np.maximum)
-            )
-            scores = np.maximum(_score(total, counts * outputs), _score(best, outputs) - 2 * np.log(counts))
-        scores = np.where(left_axes[:, None] < right_axes, scores, 0).ravel()
-        for index in np.argpartition(-scores, min(most, len(scores) - 1))[:most]:
-            if scores[index] > 0:
-                row, column = divmod(index, len(right_axes))
-                yield float(scores[index]), int(left_axes[row]), int(right_axes[column])
-
-
-def pair_heights(axis: Axis, count: int) -> Floats:
-    """An axis's functions in a pair. The slowest cosine is left out, as it is nearly the line."""
-    if axis.knots is None:
-        return axis.indicators(count)
-    return axis.waves[[0, *range(2, min(count + 1, len(axis.waves)))]]
 
 
 def _sides(index: int, axis: Axis, size: int) -> tuple[Floats, Callable[[int], Side]]:
@@ -199,9 +159,3 @@ def _sides(index: int, axis: Axis, size: int) -> tuple[Floats, Callable[[int], S
         )
     up_to = np.tri(axis.size - 1, axis.size)
     return np.vstack([up_to, 1 - up_to]), lambda side: Side(index, side % len(up_to), side >= len(up_to))
-
-
-def _score(total: Floats, count: Floats | Ints | int) -> Floats:
-    """From a sum of `count` squared standard scores, by Chernoff's bound."""
-    ratio = np.maximum(total / np.maximum(count, 1), 1)
-    return count * (ratio - 1 - np.log(ratio))

@@ -3,6 +3,7 @@
 A plain term must beat BIC. A shape or a pair must also pass a test that allows for all that were tried.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -74,6 +75,9 @@ class Stepwise:
 
     def _moves(self, fit: Fit, terms: list[Term]) -> list[Move]:
         pieces, moves, least = self.offers.pieces, [], self._least(fit)
+        alone = defaultdict(list)
+        for own in (own for own in fit.columns if len(own.parts) == 1):
+            alone[own.parts[0].column].append(own)
         for term in terms:
             first = term.parts[0]
             line = [Term((first.line,))] * (len(term.parts) == 1 and first.basis == "hinge")
@@ -81,8 +85,7 @@ class Stepwise:
                 own for own in dict.fromkeys([*line, *pieces.needs(term), term]) if own not in fit.columns
             ]
             parts = [new.parts[0] for new in added if len(new.parts) == 1]
-            alone = (own for own in fit.columns if len(own.parts) == 1)
-            rivals = [own for own in alone for part in parts if self._rivals(own.parts[0], part)]
+            rivals = [own for part in parts for own in alone[part.column] if self._rivals(own.parts[0], part)]
             width = sum(len(pieces[new].products) for new in added)
             if term not in added or 2 * (len(fit.matrix) + width) + SPARE_ROWS > self.evidence.problem.rows:
                 continue
@@ -147,7 +150,7 @@ class Stepwise:
 
         Time has one shape beside its line: a series wanders, and more would only follow that.
         """
-        if old.column != new.column or old.season != new.season:
+        if old.season != new.season:
             return False
         bases = {old.basis, new.basis}
         if old.season or any(BASES[basis].holds_line for basis in bases):
