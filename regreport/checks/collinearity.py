@@ -6,7 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from regreport.arrays import Bools, Floats, Ints
-from regreport.checks.evidence import Evidence, error
+from regreport.checks.evidence import Evidence, error, is_costly
 from regreport.checks.verdicts import Limits, flagged
 from regreport.design.aliasing import design_triangle
 from regreport.design.matrix import Design
@@ -38,7 +38,9 @@ def multicollinearity(evidence: Evidence) -> Check:
         "one_term" if len(judged) == 1 else "",
         size={"largest": largest, "condition_number": condition},
         columns=[design.names[i] for i in ranked if judged[i] >= INFLATION.caution],
-        remedy=_drop(evidence, ranked[0], largest) if flagged(verdict) else None,
+        remedy=_drop(evidence, ranked[0], largest)
+        if flagged(verdict) and not is_costly(evidence.trial.fitted)
+        else None,
         vif={design.names[index]: float(value) for index, value in gvif.items()},
         vif_per_df={design.names[index]: judged.get(index) for index in gvif},
     )

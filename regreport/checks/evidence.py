@@ -29,6 +29,7 @@ MAX_MARKS = 3
 EXTREME_POINTS = 20
 TRIAL_ROWS = 100_000
 TRIAL_WORK = 5e7  # rows times parameters squared, for a likelihood
+MAX_REFIT_WORK = 3e9  # the same, beyond which no remedy is tried
 LEAST_TRIAL_ROWS = 4000
 LEAST_TRIAL_EVENTS = 200
 LEAST_ROWS_PER_PARAMETER = 5
@@ -177,7 +178,7 @@ class Evidence:
     def logged(self) -> "Evidence | None":
         """The same terms for the log of the target, where that is possible and not done already."""
         fitted = self.fitted
-        if not fitted.family.least_squares or fitted.log_target or not self._positive:
+        if not fitted.family.least_squares or fitted.log_target or not self._positive or is_costly(fitted):
             return None
         return Evidence(fit(fitted.data, fitted.design, log_target=True))
 
@@ -224,6 +225,10 @@ def error(fitted: FinalFit) -> float:
     weights = fitted.scorer.cases.weights(fitted.data)
     losses = fitted.family.error_sums(fitted.response, fitted.means, fitted.data.sizes, weights)[0]
     return float(losses.sum() / weights.sum())
+
+
+def is_costly(fitted: FinalFit) -> bool:
+    return fitted.rows * fitted.coefficients.size**2 > MAX_REFIT_WORK
 
 
 def refitted(

@@ -4,7 +4,7 @@ import numpy as np
 from msgspec.structs import replace
 from scipy.special import betainc, fdtrc, ndtr
 
-from regreport.arrays import Ints
+from regreport.arrays import Floats, Ints
 from regreport.checks.evidence import Evidence, View
 from regreport.checks.residuals import Residuals
 from regreport.checks.standard_errors import andrews_lag, compare_errors, newey_west
@@ -91,10 +91,10 @@ def durbin_watson(residuals: Residuals, order: Ints | None) -> Test:
 
     fitted, count = residuals.fitted, len(residuals.values)
     rows = slice(0, count) if order is None else order
-    values = residuals.comparable[rows]
+    values = _centred(residuals)[rows]
     statistic = float(statistic_of(values))
     if not residuals.exact or fitted.data.absorbed:
-        if residuals.variances is not None and residuals.of_classes:
+        if residuals.variances is not None and residuals.of_classes and not residuals.weights.sampled:
             variances = residuals.variances[rows]
         else:  # the model's variances need not hold, so they are taken halfway to the squared residuals
             variances = (values**2 + np.mean(values**2)) / 2
@@ -113,10 +113,16 @@ def durbin_watson(residuals: Residuals, order: Ints | None) -> Test:
     return Test(statistic, float(2 * min(betainc(a, b, x), betainc(b, a, 1 - x))))
 
 
+def _centred(residuals: Residuals) -> Floats:
+    """Where the sampling favoured some outcomes, only the weighted residuals average zero."""
+    values = residuals.comparable
+    return values - values.mean() if residuals.weights.sampled else values
+
+
 def _correlation(residuals: Residuals, order: Ints | None) -> float:
     """Of neighbours, less what comes of an absorbed level's residuals adding up to zero."""
     fitted, rows = residuals.fitted, slice(None) if order is None else order
-    values = residuals.comparable[rows]
+    values = _centred(residuals)[rows]
     shared = sum(_shared(column.values[rows]) - 1 for column in fitted.data.absorbed.values())
     correlation = values[1:] @ values[:-1] / (values @ values or 1.0) + shared / fitted.df_resid
     return float(np.clip(correlation, -1, 1))

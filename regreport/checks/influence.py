@@ -4,14 +4,14 @@ import numpy as np
 from scipy.special import ndtr, stdtr
 
 from regreport.arrays import Floats, Ints
-from regreport.checks.evidence import COOKS_DISTANCE, MAX_MARKS, Evidence, View, error, refitted
+from regreport.checks.evidence import COOKS_DISTANCE, MAX_MARKS, Evidence, View, error, is_costly, refitted
 from regreport.checks.quantiles import quantile_scores
 from regreport.checks.standard_errors import contrasts, reported
 from regreport.checks.verdicts import Limits, among, flagged, worst
 from regreport.errors import CannotRun
 from regreport.inference.covariance import FULL_LEVERAGE
 from regreport.inference.fitted import FinalFit
-from regreport.report.checks import SEVERITY, Check, Remedy, Test, Verdict
+from regreport.report.checks import SEVERITY, Check, Remedy, Test
 from regreport.report.plots import Panel
 
 SHIFT = Limits(1.0, 2.0)  # of a coefficient, in its standard errors, when one outlying row is left out
@@ -44,11 +44,13 @@ def influence(evidence: Evidence) -> Check:
     suspects = rows[[flagged(verdict) for verdict in verdicts]][:MAX_ROWS]
     verdict, reason, remedy, shift = worst(*verdicts), "", None, float(shifts.max())
     if len(suspects):
-        verdict, remedy = _confirmed(verdict, fitted, suspects)
-        if remedy and not flagged(verdict):
-            others = shifts[~np.isin(rows, suspects)].max(initial=0.0)
-            reason, shift, remedy = "no_shift", max(float(others), remedy.after["shift"] or 0.0), None
-        suspects = suspects if flagged(verdict) else suspects[:0]
+        # Cook's distance also counts the intercept, and in a likelihood is a guess. A refit has the say.
+        remedy, is_suspect = _clearest_refit(fitted, suspects), np.isin(rows, suspects)
+        moved = (remedy.after["shift"] or 0.0) if remedy else float(shifts[is_suspect].max())
+        verdict = min(verdict, REFIT_SHIFT.grade(moved), key=SEVERITY.__getitem__)
+        if not flagged(verdict):
+            reason, remedy, suspects = "no_shift", None, suspects[:0]
+            shift = float(shifts[~is_suspect].max(initial=moved))
     listed = np.append(suspects, rows[~np.isin(rows, suspects)])[:MAX_ROWS]
 
     tests = {}
@@ -77,17 +79,14 @@ def influence(evidence: Evidence) -> Check:
     )
 
 
-def _confirmed(verdict: Verdict, fitted: FinalFit, suspects: Ints) -> tuple[Verdict, Remedy | None]:
-    """Cook's distance also counts the intercept, and in a likelihood is a guess. The refit has the say."""
-    found: list[tuple[Verdict, Remedy]] = []
-    # Rows may pull in opposite directions, so if together they move nothing, each is tried alone.
+def _clearest_refit(fitted: FinalFit, suspects: Ints) -> Remedy | None:
+    """Rows may pull in opposite directions, so if together they move nothing, each is tried alone."""
+    best, most = None, -1.0
     for rows in [suspects, *(suspects[:, None] if len(suspects) > 1 else ())]:
-        if remedy := _without(fitted, rows):
-            shown = min(verdict, REFIT_SHIFT.grade(remedy.after["shift"] or 0.0), key=SEVERITY.__getitem__)
-            if flagged(shown):
-                return shown, remedy
-            found.append((shown, remedy))
-    return max(found, key=lambda pair: pair[1].after["shift"] or 0.0) if found else (verdict, None)
+        if most < REFIT_SHIFT.caution and (remedy := _without(fitted, rows)):
+            shift = remedy.after["shift"] or 0.0
+            best, most = (remedy, shift) if shift > most else (best, most)
+    return best
 
 
 def _studentised(view: View, rows: Ints) -> Floats:
@@ -131,6 +130,8 @@ def _shifts(view: View, rows: Ints) -> Floats:
 
 def _without(fitted: FinalFit, rows: Ints) -> Remedy | None:
     """The refit without these rows, and the coefficient that moves most."""
+    if is_costly(fitted):
+        return None
     try:
         refit = refitted(fitted, without=rows)
     except CannotRun:

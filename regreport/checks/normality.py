@@ -5,7 +5,7 @@ from contextlib import suppress
 import numpy as np
 
 from regreport.checks.bell_curve import Shape, bell_tests, outside, qq, shape_of
-from regreport.checks.evidence import Evidence, View, refitted
+from regreport.checks.evidence import Evidence, View, is_costly, refitted
 from regreport.checks.verdicts import flagged
 from regreport.confidence import TAILS, Z95
 from regreport.errors import CannotRun
@@ -53,7 +53,7 @@ def _refit_remedy(evidence: Evidence, view: View, before: Shape) -> Remedy | Non
         if after.severity < max(min(1.0, start.severity - 0.5), start.severity / 2):
             logged = Remedy("log_target", start._asdict(), after._asdict(), True, sample=trial.sample_size)
             remaining = after.severity
-    if remaining >= 1 and 0 < len(wild) <= MAX_OUTLIERS:
+    if remaining >= 1 and 0 < len(wild) <= MAX_OUTLIERS and not is_costly(fitted):
         with suppress(CannotRun):
             refit, numbers = refitted(fitted, without=wild), fitted.data.row_numbers
             others = ~np.isin(numbers, numbers[wild])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regreport.checks.evidence import Evidence, View, error, refitted
+from regreport.checks.evidence import Evidence, View, error, is_costly, refitted
 from regreport.checks.leverage_and_curvature import Bend
 from regreport.checks.residuals import Residuals
 from regreport.checks.verdicts import DEVIANCE_SHARE, VARIANCE_SHARE, among, flagged
@@ -48,6 +48,8 @@ def reshaped(evidence: Evidence) -> Change | None:
 
 
 def _best_change(evidence: Evidence) -> Change | None:
+    if is_costly(evidence.fitted):
+        return None
     view, before = most_bent(evidence)
     changes = []
     with suppress(CannotRun):  # a refit that has no rows to spare
