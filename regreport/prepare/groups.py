@@ -1,5 +1,6 @@
 """Find the column that names the people, animals or sites on which several rows were measured."""
 
+import re
 from collections.abc import Collection
 
 import numpy as np
@@ -16,6 +17,10 @@ from regreport.read.cells.variable import Variable
 MIN_FOUND = 5  # groups
 ENOUGH_GROUPS = 20  # to prefer schools to the pupils within them
 STEADY = 0.7  # a rank correlation
+SMOOTH = 0.55  # the same, between neighbouring numbers
+CLOCK = re.compile(
+    r"(.*[\W_])?(h|hr|hours?|minutes?|weeks?|wk|days?|小[時时]|時|时)([\W_].*)?", re.IGNORECASE
+)
 
 
 def find_groups(
@@ -29,6 +34,8 @@ def find_groups(
     for variable in candidates:
         says = name_says(variable.name)
         if says == Says.NOTHING and not _may_be_code(variable, NEVER_POOLED):
+            continue
+        if says == Says.NOTHING and variable.labels is None and CLOCK.fullmatch(variable.name):
             continue
         sets = partition(variable)
         if sets is None or len(sets.sizes) < MIN_FOUND or says < Says.CODE and _has_slope(sets, target):
@@ -71,12 +78,17 @@ def _may_be_code(variable: Variable, above: int) -> bool:
 
 
 def _has_slope(sets: Partition, target: Variable) -> bool:
-    """Whether the target rises or falls so steadily with these numbers that they must measure something."""
+    """Whether the target follows these numbers so steadily or smoothly that they must be a measure."""
     if sets.variable.labels is not None or name_says(sets.variable.name) > Says.NOTHING and sets.is_even:
         return False
     outcomes = pd.Series(target.values).mask(target.gaps)
     means = outcomes.groupby(sets.variable.values).mean().dropna().rank().to_numpy()
-    return bool(np.ptp(means) and abs(np.corrcoef(means, np.arange(len(means)))[0, 1]) > STEADY)
+    if len(means) < 3 or not np.ptp(means):
+        return False
+    centred = means - means.mean()
+    unnamed = name_says(sets.variable.name) == Says.NOTHING  # the codes of named places may run by region
+    is_smooth = unnamed and centred[1:] @ centred[:-1] > SMOOTH * (centred @ centred)
+    return bool(is_smooth or abs(np.corrcoef(means, np.arange(len(means)))[0, 1]) > STEADY)
 
 
 def _names_groups(

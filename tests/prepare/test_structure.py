@@ -173,3 +173,11 @@ def test_a_gap_that_means_none_keeps_its_rows():
 def test_rows_whose_gaps_follow_the_target_are_not_dropped():
     frame = table()
     assert len(read(frame.assign(x=frame.x.mask(frame.y.rank() > ROWS - 10)))) == ROWS
+
+
+@pytest.mark.parametrize(("name", "swing"), [("hr", 0), ("slot", 2)])
+def test_the_hours_of_each_day_are_not_groups(name, swing):
+    """They cross the days as a panel's members would. Their name, or the target's wave, gives them away."""
+    frame = table(day=STEPS // 24 + 1, **{name: STEPS % 24})
+    dataset = read(frame.assign(y=frame.y + swing * np.cos(STEPS * np.pi / 12)))
+    assert dataset.summary.group is None and name in dataset.columns
