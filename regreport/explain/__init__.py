@@ -42,11 +42,12 @@ def _as_asked(data: Dataset, log_target: bool, settings: Settings) -> tuple[Data
 
     So where only the search logged the target, its shapes go into a model of the mean's log instead.
     """
-    summary = data.summary
+    summary, traits = data.summary, family_of(data.summary).traits
     if summary.logged or (log_target and not summary.kept):
         return data, Scale("percent", log_target=True)
-    if not log_target:
-        return data, Scale(family_of(summary).traits.unit)
+    searched = log_target or (traits.ratio == "mean" and settings.family is None)
+    if not searched or not summary.kept:
+        return data, Scale(traits.unit)
     asked = data.columns.get(summary.kept[0])
     of_groups = asked is not None and (bool(asked.levels) or len(np.unique(asked.values)) == 2)
     return under(data, "gamma"), Scale("target", exponentiate=True) if of_groups else Scale("percent")

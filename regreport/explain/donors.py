@@ -25,6 +25,7 @@ NEIGHBOURS = 5
 MAX_DONORS = 200_000
 DIMENSIONS = 4  # in which the rows of a label are matched
 DRAWS = 2 + DIMENSIONS  # for each gap
+WITH_MATES = 0.8  # the share of the gaps whose groups must have a known value, for those to be used
 RIDGE = 1e-6
 
 
@@ -36,39 +37,53 @@ class GroupSums:
     target: Floats  # (groups, k) means
     centre: float
     sums: Floats  # (groups, 2): the known values less `centre`, and how many there are
+    is_fixed: bool  # each group has one value
 
     @classmethod
     def of(cls, data: Dataset, name: str, log_target: bool) -> "GroupSums":
         assert data.groups is not None
         known, count = ~gaps(data, name), data.group_count
-        values = data.columns[name].values[known]
-        sums = sums_by(data.groups[known], np.column_stack([values - values.mean(), known[known]]), count)
-        return cls(name, means_by(data.groups, target_columns(data, log_target), count), values.mean(), sums)
+        values, groups = data.columns[name].values[known], data.groups[known]
+        sums = sums_by(groups, np.column_stack([values - values.mean(), np.ones(len(values))]), count)
+        one_each = np.zeros(count)
+        one_each[groups] = values
+        is_fixed = bool((one_each[groups] == values).all() and sums[:, 1].max() > 1)
+        if is_fixed or (sums[data.groups[~known], 1] > 0).mean() < WITH_MATES:
+            sums *= 0  # what the donors' own groups say is not to be had for the gaps
+        return cls(
+            name,
+            means_by(data.groups, target_columns(data, log_target), count),
+            values.mean(),
+            sums,
+            is_fixed,
+        )
 
     def means(self, rows: Dataset, known: bool) -> Floats:
         sums, counts = self.sums[rows.groups].T
-        own = rows.columns[self.name].values - self.centre
-        return np.column_stack(
-            [self.target[rows.groups], (sums - known * own) / np.maximum(counts - known, 1)]
+        others = counts - known
+        own = (
+            (sums - known * (rows.columns[self.name].values - self.centre))
+            * (others > 0)
+            / np.maximum(others, 1)
         )
+        return np.column_stack([self.target[rows.groups], own])
 
 
 @dataclass(frozen=True)
 class Predictors:
     """What a column's gaps are predicted from."""
 
-    columns: Sequence[str]
+    columns: Sequence[str]  # the one with the gaps, then the others
     design: Design
     log_target: bool
     partners: int  # the first columns of the design, with which the column's effect changes
     groups: GroupSums | None
+    neighbours: Ints | None  # (2, rows) in a series: the rows before and after each
 
     def matrix(self, data: Dataset, rows: Ints, known: bool) -> Floats:
-        some = only(data, self.columns).take(rows)
-        others, target = (
-            self.design.matrix(some.columns, slice(None), len(rows)),
-            target_columns(some, self.log_target),
-        )
+        data = only(data, self.columns)
+        some = data.take(rows)
+        others, target = self._others_and_target(some)
         pieces = [others, target, others[:, 1 : 1 + self.partners] * target[:, -1:]]
         if some.sizes is not None:
             pieces += [np.log1p(some.target.values), np.log(some.sizes.clip(min=1e-300))]
@@ -76,7 +91,18 @@ class Predictors:
             pieces.append(some.times)
         if self.groups is not None:
             pieces.append(self.groups.means(some, known))
+        if self.neighbours is not None:  # a series is judged by its changes, which a stray value would swamp
+            sides = (data.take(side) for side in self.neighbours[:, rows])
+            pieces.append(
+                sum(
+                    np.column_stack([*self._others_and_target(side), side.columns[self.columns[0]].values])
+                    for side in sides
+                )
+            )
         return np.column_stack(pieces)
+
+    def _others_and_target(self, rows: Dataset) -> tuple[Floats, Floats]:
+        return self.design.matrix(rows.columns, slice(None), len(rows)), target_columns(rows, self.log_target)
 
 
 @dataclass(frozen=True)

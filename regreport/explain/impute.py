@@ -6,7 +6,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from regreport.arrays import Floats
+from regreport.arrays import Bools, Floats, Ints
 from regreport.design.dataset import Dataset, changed
 from regreport.design.encode import encode
 from regreport.design.hashing import uniform
@@ -45,6 +45,7 @@ class Imputer:
     terms: Sequence[Term]
     screen: Screen
     log_target: bool
+    series: tuple[Ints, Bools] | None  # see Structure.series
 
     def completions(self, names: Sequence[str], count: int, seed: int) -> Iterator[Dataset]:
         """`count` copies of the table with the gaps of `names` filled in."""
@@ -58,13 +59,26 @@ class Imputer:
             filled = with_values(filled, name, holes[name], start)
         predictors = {name: self._predictors(filled, name) for name in names}
         # Where gaps are few, one sweep all but forgets the last.
-        slow = [name for name in names if len(holes[name]) >= FEW_GAPS * len(data)]
+        slow = [name for name in names if self.series or len(holes[name]) >= FEW_GAPS * len(data)]
         for index in range(count):
             donors, settling = {}, slow if index else [*slow, *slow, *slow, *names]
-            for name in [*settling, *names] if len(names) > 1 else names:
+            for name in [*settling, *names] if len(names) > 1 or self.series else names:
                 donors[name] = draw(filled, name, predictors[name], known[name], rng)
                 filled = donors[name].fill(filled, name, holes[name], rng.random((DRAWS, len(holes[name]))))
+                if (groups := predictors[name].groups) and groups.is_fixed:
+                    filled = _one_for_each_group(filled, name, holes[name], np.flatnonzero(~gaps(data, name)))
             yield changed(data, partial(_fill_batch, donors, (seed, index)), filled)
+
+    @cached_property
+    def _neighbours(self) -> Ints | None:
+        """(2, rows). The first and last rows of a group have their one neighbour twice."""
+        if self.series is None:
+            return None
+        order, starts = self.series
+        places, ends = np.arange(len(order)), np.append(starts[1:], True)
+        if (starts & ends).any():
+            return None
+        return order[[places - 1 + 2 * starts, places + 1 - 2 * ends]][:, np.argsort(order)]
 
     def _predictors(self, filled: Dataset, name: str) -> Predictors:
         """The models' other columns. If they are many, those that go with this one or with the target."""
@@ -72,7 +86,7 @@ class Imputer:
         pairs = [term for term in self.terms if any(part.column == name for part in term.parts)]
         partners = dict.fromkeys(p.column for term in pairs for p in term.parts if p.column != name)
         others = [other for other in self.used if other != name]
-        room = min(MAX_PREDICTORS, (~gaps(data, name)).sum() / ROWS_PER_PREDICTOR)
+        room = min(MAX_PREDICTORS, (~gaps(data, name)).sum() / ROWS_PER_PREDICTOR / (2 if self.series else 1))
         if screen.width(others) > room:
             barred = {name} | screen.place.keys() - set(others)
             kept = [other for other in data.summary.kept if other in others]
@@ -99,11 +113,22 @@ class Imputer:
             self.log_target,
             int((design.owner[1:] < len(partners)).sum()),
             groups,
+            self._neighbours,
         )
 
     @cached_property
     def _strong(self) -> list[str]:
         return self.screen.forward(self.screen.target, 0.05, MAX_PREDICTORS / 2)[0]
+
+
+def _one_for_each_group(data: Dataset, name: str, holes: Ints, known: Ints) -> Dataset:
+    """A group's known value, or else one of its imputed ones."""
+    assert data.groups is not None
+    values = data.columns[name].values
+    shared = np.zeros(data.group_count, dtype=values.dtype)
+    for rows in (holes, known):
+        shared[data.groups[rows]] = values[rows]
+    return with_values(data, name, holes, shared[data.groups[holes]])
 
 
 def _fill_batch(donors: Mapping[str, Donors], seed: tuple[int, int], batch: Dataset) -> Dataset:

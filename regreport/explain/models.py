@@ -116,7 +116,7 @@ class Models:
         incomplete = np.any([gaps(data, name) for name in imputed], axis=0).mean()
         # About one for each percent of incomplete rows (White, Royston and Wood 2011).
         count = int(np.clip(min(100 * incomplete, IMPUTATION_WORK / work), MIN_IMPUTATIONS, MAX_IMPUTATIONS))
-        imputer = Imputer(data, used, self.terms, screen, self.scale.log_target)
+        imputer = Imputer(data, used, self.terms, screen, self.scale.log_target, self.structure.series)
         return imputed, list(imputer.completions(imputed, count, self._seed))
 
     @property

@@ -16,6 +16,7 @@ from regreport.explain.rows import spaced, target_columns, weights_of
 MAX_ROWS = 20_000
 MAX_CELLS = 4_000_000
 LINKED = 0.01  # the p-value at which a column, taken alone, surely goes with the target
+LEAST_OVERLAP = 0.3
 EXHAUSTED = 1e-8  # the share of a column's variance that is left when others account for it
 
 
@@ -32,6 +33,9 @@ class Screen:
         numbers = [name for name in names if data.columns[name].levels is None]
         values = np.array([sample.columns[name].values for name in numbers]).reshape(-1, len(sample))
         blocks = dict(zip(numbers, self._numbers(values.T).T[..., None], strict=True))
+        self._known = {
+            name: known for name, known in zip(numbers, ~np.isnan(values), strict=True) if not known.all()
+        }
         blocks |= {name: self._labels(sample.columns[name]) for name in names if name not in blocks}
         self.target = (
             self._labels(sample.target) if sample.target.levels else self._numbers(target_columns(sample))
@@ -74,6 +78,18 @@ class Screen:
     def shared(self, block: Floats) -> Floats:
         """(columns,): the sum of the squared canonical correlations of each column with `block`."""
         return self._by_column(((block.T @ self.matrix) ** 2).sum(axis=0))
+
+    def shared_where_known(self, name: str) -> Floats:
+        """The same with a column, as if on the rows where both are known. Gaps would hide a twin."""
+        own = self._known.get(name, np.ones(len(self.rows), dtype=bool))
+        overlap = np.full(len(self.names), own.mean())
+        for other, known in self._known.items():
+            overlap[self.place[other]] = (own & known).mean() ** 2 / (own.mean() * known.mean())
+        is_number = (self.df == 1) & (self.df[self.place[name]] == 1) & (overlap > LEAST_OVERLAP)
+        shared = self.shared(self.block(name))
+        return np.where(
+            is_number & (overlap < 1), np.minimum(shared / overlap.clip(min=LEAST_OVERLAP), 0.999), shared
+        )
 
     def _by_column(self, values: Floats) -> Floats:
         return np.add.reduceat(values, self._edges[:-1])

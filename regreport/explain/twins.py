@@ -7,7 +7,7 @@ from scipy.special import chdtrc
 
 from regreport.arrays import Floats
 from regreport.explain.arithmetic import Arithmetic, filled
-from regreport.explain.rows import standardised, target_columns
+from regreport.explain.rows import gaps, standardised, target_columns
 from regreport.explain.screen import Screen
 from regreport.explain.structure import Structure
 
@@ -42,7 +42,7 @@ class Twins:
 
     def relatives(self, name: str, among: Collection[str], least: float) -> list[str]:
         screen = self.screen
-        shares = screen.shared(screen.block(name)) / np.minimum(screen.df, screen.df[screen.place[name]])
+        shares = screen.shared_where_known(name) / np.minimum(screen.df, screen.df[screen.place[name]])
         close = [other for other in among if other != name and shares[screen.place[other]] >= least]
         return [other for other in screen.in_order(close) if self._compared_alike(name, other)]
 
@@ -51,12 +51,13 @@ class Twins:
         if len(members) == 1 or any(self.data.columns[name].levels for name in members):
             return list(members)
         values, target = filled(self._sample, members), target_columns(self._sample)
-        directness = ((_tamed(target).T @ _tamed(values)) ** 2).sum(axis=0).round(9)
+        known = [1 - gaps(self._sample, name).mean() for name in members]
+        directness = (((_tamed(target).T @ _tamed(values)) ** 2).sum(axis=0) / known).round(9)
         return [members[place] for place in np.argsort(-directness, kind="stable")]
 
     def _close(self, name: str, least: float, taken: Collection[str]) -> list[str]:
         screen, own = self.screen, self.screen.df[self.screen.place[name]]
-        shared = screen.shared(screen.block(name))
+        shared = screen.shared_where_known(name)
         shares = shared / np.maximum(screen.df, own)
         nested = (shared / np.minimum(screen.df, own) >= NESTED) & (
             2 * np.maximum(screen.df, own) < screen.cases

@@ -142,6 +142,16 @@ def nothing_within_people_logistic(rng, run):
     return run(table.assign(dose=rng.normal(size=480) + own, y=event(rng, 1.5 * own))).holds("dose", 0)
 
 
+@scenario(0.92)
+def confounder_blank_for_whole_people(rng, run):
+    table, own = visits(rng, 80, 5)
+    person = table.patient_id.str[1:].astype(int)
+    table = table.assign(
+        x=table.z0 + table.z1, z0=table.z0.mask(person % 3 == 0), y=2 * table.z0 + own + rng.normal(size=400)
+    )
+    return run(table.drop(columns="z1")).covers("x", 0)
+
+
 @scenario(0.95)
 def file_pasted_thrice(rng, run):
     return not run(pd.concat([noise(rng, 100, 11)] * 3, ignore_index=True)).named
@@ -212,6 +222,13 @@ def effect_in_a_series(rng, run):
     x = persistent(rng, 150, 0.6)
     claims = run(pd.DataFrame({"date": months(150), "x": x, "y": x + persistent(rng, 150, 0.6)}))
     return "x" in claims.named and claims.covers("x", 1)
+
+
+@scenario(0.90)
+def effect_in_a_series_with_gaps(rng, run):
+    x = persistent(rng, 150, 0.9)
+    table = pd.DataFrame({"date": months(150), "x": x, "y": x + persistent(rng, 150, 0.9)})
+    return run(blanked(rng, table, "x", 0.2)).covers("x", 1)
 
 
 @scenario(0.95)
@@ -347,6 +364,14 @@ def four_measures_of_size(rng, run):
     table = table.assign(weight=size**3 * rng.lognormal(0, 0.01, 1000), grade=grade, price=price)
     first, second = run(table, log_target=True).effects
     return first.named and first.estimate > 0 and len(first.moves_with) == 3 and second.column == "grade"
+
+
+@scenario(0.97)
+def twins_with_gaps(rng, run):
+    size, (u, v, e) = rng.normal(size=400), rng.normal(size=(3, 400))
+    table = pd.DataFrame({"length": size + 0.1 * u, "width": size + 0.1 * v, "y": size + e})
+    first = run(blanked(rng, table, "width", 0.3)).effects[0]
+    return first.named and len(first.moves_with) == 1 and 0.75 < first.per_unit < 1.25
 
 
 @scenario(0.97)

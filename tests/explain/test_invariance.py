@@ -83,7 +83,7 @@ class Elsewhere:
 
     data: object
 
-    def total(self, summarise):
+    def total(self, summarise, reads=None):
         summarise = pickle.loads(pickle.dumps(summarise))
         starts = range(0, len(self.data), 700)
         return reduce(added, (summarise(self.data.take(slice(start, start + 700))) for start in starts))
