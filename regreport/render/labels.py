@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Container, Iterable
-from math import floor, log10
+from math import floor, isclose, log10
 from os.path import commonprefix
 from unicodedata import category
 
@@ -108,15 +108,28 @@ def amount(value: float | None, spec: ColumnSpec) -> str:
     return with_unit(about(value), spec.unit) if value is not None else about(None)
 
 
-def effect_size(value: float | None, unit: Unit, spec: ColumnSpec | None = None, sign: bool = False) -> str:
+def effect_size(
+    value: float | None, unit: Unit, spec: ColumnSpec | None = None, sign: bool = False, extra: int = 0
+) -> str:
     """As sentences, tables and figures all write it. Points come without their word, which is translated."""
     if value is None:
         return about(None)
-    if unit != "target":
-        text = about(value, 2 if abs(value) < 100 else 3) + "%" * (unit == "percent")
-    else:
-        text = amount(value, spec) if spec and spec.unit != "%" else about(value)
-    return "+" * (sign and value > 0) + text
+    figure = about(value, extra + (3 if unit == "target" or abs(value) >= 100 else 2))
+    own = spec.unit if spec and unit == "target" and spec.unit != "%" else ""
+    return "+" * (sign and value > 0) + with_unit(figure, "%" if unit == "percent" else own)
+
+
+def extra_digits(difference: Effect | Difference | Subgroup, unit: Unit) -> int:
+    """Those that `effect_size` needs to keep the two limits apart, and a fall from reading as 100%."""
+    low, high = difference.low, difference.high
+    if low is None or high is None or isclose(low, high, rel_tol=1e-6):  # a perfect fit has no interval
+        return 0
+
+    def enough(extra: int) -> bool:
+        ends = [effect_size(limit, unit, extra=extra) for limit in (low, high)]
+        return ends[0] != ends[1] and not (ends[0] == f"{MINUS}100%" and low > -100)
+
+    return next(filter(enough, range(5)), 0)
 
 
 def interval(difference: Effect | Difference | Subgroup) -> tuple[float | None, float | None]:
@@ -128,7 +141,8 @@ def interval(difference: Effect | Difference | Subgroup) -> tuple[float | None, 
 
     def cut(limit: float) -> float:
         own = floor(log10(abs(limit)))
-        return limit if own == largest else round(limit, max(2 - largest, -own))
+        close = high - low < 10.0 ** (largest - 1)
+        return limit if own == largest or close else round(limit, max(2 - largest, -own))
 
     return cut(low), cut(high)
 

@@ -89,6 +89,10 @@ def test_only_the_first_three_named_effects_are_worded():
             {"step_at": 3.0, "by": [Subgroup("am", 0.0, 2, 1, 3), Subgroup("am", 1.0, -6, -8, -4)]},
             "when wt reaches 3. The link depends on am; this is its average.",
         ),
+        ({"unit": "percent", "estimate": -97.02, "low": -97.3, "high": -96.8}, "97% lower (96.8% to 97.3%)"),
+        ({"unit": "percent", "estimate": -99.6, "low": -99.8, "high": -99.1}, "99.6% lower (99.1% to 99.8%)"),
+        ({"unit": "percent", "estimate": 481, "low": 479, "high": 483}, "5.81 times as high (5.79 to 5.83)"),
+        ({"estimate": 12012, "low": 12003, "high": 12021}, "12,010 higher (12,000 to 12,020)"),
         ({"shape": "curve"}, "The link is curved."),
         ({"high": 1.0}, "wt is linked with mpg, but not as one steady rise or fall."),
         (

@@ -130,7 +130,11 @@ def _table(
     spec, narrow = labels.described(report.data.target, report), sheet.width < NARROW
     head = say("effects_head_change")
     sizes = [(line.size.estimate, *labels.interval(line.size)) for line in lines]
-    written = [[labels.effect_size(value, first.unit, spec, sign=True) for value in size] for size in sizes]
+    extras = [labels.extra_digits(line.size, first.unit) for line in lines]
+    written = [
+        [labels.effect_size(value, first.unit, spec, True, extra) for value in size]
+        for size, extra in zip(sizes, extras, strict=True)
+    ]
     values = [estimate for estimate, _, _ in written]
     ranges = [
         "" if None in size else say("effect_interval", low=low, high=high)
