@@ -39,7 +39,8 @@ def overdispersion(evidence: Evidence) -> Check:
     verdict = limits.grade(max(ratio, 1 / max(ratio, 1e-9)), p_value)
     size: dict[str, float | None] = {"ratio": ratio, "p_value": p_value}
     if not flagged(verdict):
-        return Check(verdict, "", {"pearson": test}, size)
+        overruled = (test.p_value or 0.0) < CAUTION_LEVEL <= p_value
+        return Check(verdict, "pearson_only" if overruled else "", {"pearson": test}, size)
     remedy = compare_errors("hc3", fitted, fitted.robust.covariance)
     return Check(
         verdict, reason, {"pearson": test}, size, remedy=replace(remedy, sample=evidence.sample_size)

@@ -24,7 +24,7 @@ HEAD_ROWS = 1000
 
 def independence(evidence: Evidence) -> Check:
     fitted, data = evidence.fitted, evidence.fitted.data
-    order = _time_order(data)
+    order = evidence.views[0].residuals.time_order
     serial = [(_correlation(view.residuals, order), view) for view in evidence.views]
     correlation, view = max(serial, key=lambda pair: abs(pair[0]))
     if data.summary.frequency:  # a row's cases came in no known order
@@ -55,14 +55,6 @@ def independence(evidence: Evidence) -> Check:
     x = data.row_numbers.astype(float) if data.times is None else data.times
     panel = view.against(x, "" if data.times is None else "time")
     return replace(check, plots={"residuals_order": panel}, outcome=view.residuals.label)
-
-
-def _time_order(data: Dataset) -> Ints | None:
-    """In a panel, a row's neighbour is the next time in its own group."""
-    if data.times is None:
-        return None
-    is_panel = data.groups is not None and 2 * len(np.unique(data.times)) <= len(data)
-    return np.lexsort([data.times, *([data.groups] if is_panel else [])])
 
 
 def _serial(view: View, order: Ints | None, correlation: float, views: int) -> Check:

@@ -45,6 +45,16 @@ class Residuals:
     def cases(self) -> float:
         return self.weights.cases(len(self.values))
 
+    @cached_property
+    def time_order(self) -> Ints | None:
+        """In a panel, a row's neighbour is the next time in its own group."""
+        data = self.fitted.data
+        if data.times is None:
+            return None
+        if data.groups is not None and 2 * len(np.unique(data.times)) <= len(data):
+            return np.lexsort([data.times, data.groups])
+        return np.argsort(data.times, kind="stable")
+
     @property
     def of_classes(self) -> bool:
         return bool(self.fitted.family.classes)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from regreport.arrays import Floats
 from regreport.checks.evidence import Evidence, View, error, is_costly, refitted
 from regreport.checks.leverage_and_curvature import Bend
 from regreport.checks.residuals import Residuals
@@ -77,13 +78,18 @@ def _departure(view: View, views: int) -> Departure:
     limits = DEVIANCE_SHARE if view.residuals.of_classes else VARIANCE_SHARE
 
     def allowed(bend: Bend) -> float:
-        return among(bend.gain.p_value, found.screened * views)
+        columns, factor = view.residuals.fitted.data.columns, bend.variable.factor
+        return among(
+            _in_time(bend.gain.p_value, view.residuals, columns[factor.column].values), found.screened * views
+        )
 
     bends = found.bends
     curvature = Test(bends[0].gain.statistic, allowed(bends[0])) if bends else None
     bent = list(takewhile(lambda bend: flagged(limits.grade(bend.gain.share, allowed(bend))), bends))
     options = [("curve", bend.gain.share, allowed(bend)) for bend in bends[:1]]
-    options += [("shape", found.reset.share, among(found.reset.p_value, views))] if found.reset else []
+    if found.reset:
+        p_value = _in_time(found.reset.p_value, view.residuals, view.residuals.index)
+        options.append(("shape", found.reset.share, among(p_value, views)))
 
     def rank(option: tuple[str, float, float]) -> tuple[int, bool, float]:
         return SEVERITY[limits.grade(*option[1:])], option[0] == "curve" and bool(bent), -option[2]
@@ -91,6 +97,23 @@ def _departure(view: View, views: int) -> Departure:
     reason, share, p_value = max(options, key=rank, default=("", 0.0, 1.0))
     verdict = limits.grade(share, p_value)
     return Departure(verdict, reason if flagged(verdict) else "", share, p_value, bent, curvature)
+
+
+def _in_time(p_value: float, residuals: Residuals, along: Floats) -> float:
+    """Errors that wander in time pass for a curve in whatever moves slowly.
+
+    Their chi-squared is too large by the usual factor for two autoregressions. With two degrees of freedom,
+    dividing it takes a root of the p-value.
+    """
+    order = residuals.time_order
+    if order is None or residuals.fitted.data.summary.frequency:
+        return p_value
+    both = 1.0
+    for values in (residuals.comparable[order], along[order]):
+        values = np.nan_to_num(values - np.nanmean(values))
+        values /= np.abs(values).max() or 1.0
+        both *= max(float(values[1:] @ values[:-1] / (values @ values or 1.0)), 0.0)
+    return p_value ** ((1 - both) / (1 + both))
 
 
 def _measures(departure: Departure, evidence: Evidence) -> dict[str, float | None]:

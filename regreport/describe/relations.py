@@ -88,7 +88,7 @@ def relate_labels(column: Column, described: ColumnProfile, target: Target) -> C
         return replace(described, r2=r2, p_value=_f_test(r2, df, rows))
     cells = column.values.astype(np.int64) * target.classes + target.values
     table = np.bincount(cells, target.fit.counts, levels * target.classes).reshape(levels, -1)[present]
-    table = table[:, table.any(axis=0)] * 1.0
+    table = table[:, table.any(axis=0)]
     expected = np.outer(counts[present], table.sum(axis=0) / n)
     squares = (table - expected) ** 2
     r2 = (squares.sum(axis=1) / counts[present]).sum() / (n - (table.sum(axis=0) ** 2).sum() / n)

@@ -61,6 +61,7 @@ def worded(name, check, data, **report):
         "model": model,
         "explained": model,
         "companion": None,
+        "checks": {name: check},
         "effects": [],
         "findings": [],
         "terms": list(data.columns),

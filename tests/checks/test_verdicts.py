@@ -193,3 +193,13 @@ def test_a_large_cooks_distance_is_no_alarm_if_the_refit_moves_nothing(rng, monk
     check = checked(columns, y)["influence"]
     assert (check.verdict, check.reason, check.remedy) == ("ok", "no_shift", None)
     assert check.max_cooks_distance == approx(38 / 39 / 2, rel=0.01) and check.size["shift"] < 0.5
+
+
+def test_a_wandering_series_is_no_curve_in_time(rng):
+    times, missed = np.arange(150.0), 0
+    for _ in range(20):
+        y = times + scenarios.autoregressive(rng, 150, 0.9)
+        missed += checked({"t": times}, y, times=times)["linearity"].verdict != "ok"
+    assert missed <= 1
+    x = rng.normal(size=150)
+    assert checked({"t": times, "x": x}, y + 2 * x**2, times=times)["linearity"].columns[0] == "x"
