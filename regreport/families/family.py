@@ -48,6 +48,7 @@ class ExtraDerivatives(NamedTuple):
     score: Floats  # (problems, extras, rows)
     cross: Floats  # (problems, extras, rows): the curvature shared with the linear predictor
     information: Floats  # (problems, extras, extras), summed over the weighted rows
+    lift: Floats | float = 0.0  # what was added to that to keep a step short; the rest adds up over batches
 
 
 @dataclass(frozen=True)

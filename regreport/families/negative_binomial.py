@@ -56,8 +56,9 @@ class NegativeBinomial(Poisson):
         slope = (weights * score).sum(axis=1)
         information = -(weights * theta**2 * second).sum(axis=1) - slope
         # Far from the optimum the likelihood need not be concave in theta; then go uphill at full stride.
-        information = np.maximum(information, np.abs(slope) / MAX_STEP + 1e-12)
-        return ExtraDerivatives(score[:, None], np.zeros_like(score)[:, None], information[:, None, None])
+        safe = np.maximum(information, np.abs(slope) / MAX_STEP + 1e-12)[:, None, None]
+        lift = safe - information[:, None, None]
+        return ExtraDerivatives(score[:, None], np.zeros_like(score)[:, None], safe, lift)
 
     def moved_extra(self, extra: Floats, step: Floats) -> Floats:
         return np.clip(extra + step, *LOG_THETA_RANGE)

@@ -50,10 +50,13 @@ class Partition:
             if np.array_equal(values[rows], values[leader], True) and len(np.unique(values[leader])) > 1:
                 yield other
 
-    def crosses(self, moments: Variable) -> bool:
-        """Whether each set has at most one row at each moment, and most sets have most moments."""
+    def crosses(self, moments: Variable, share: float = 1.0) -> bool:
+        """Whether each set has at most one row at each moment, and most sets have most moments.
+
+        `share` is that of the table's rows which these are.
+        """
         codes, different = pd.factorize(moments.values)
-        if len(different) < 2 or len(self.codes) < 0.5 * len(different) * len(self.sizes):
+        if len(different) < 2 or len(self.codes) < 0.5 * share * len(different) * len(self.sizes):
             return False
         return len(codes) <= len(different) * len(self.sizes) and bool(
             np.bincount((self.codes + 1) * (len(different) + 1) + codes + 1).max() == 1

@@ -13,6 +13,7 @@ from regreport.solvers.likelihood import Likelihood
 
 ONLY = np.array([0])
 MAX_PASSES = 25
+STRIDE = 2.0  # the longest step in an extra parameter
 ROUNDING = 1e-11  # of a deviance that is summed over millions of rows
 BatchLoss = Callable[[Floats, Dataset], Likelihood]  # with these extra parameters held, on this batch
 
@@ -49,7 +50,8 @@ def slopes_at(loss: Likelihood, coefficients: Floats) -> Slopes:
     found = loss.family.extra_derivatives(*at, loss.weights)
     cross = (found.cross[0] * loss.weights) @ matrix
     curvature, expected = (
-        np.block([[own, cross.T], [cross, found.information[0]]]) for own in (curvature, expected)
+        np.block([[own, cross.T], [cross, (found.information - found.lift)[0]]])
+        for own in (curvature, expected)
     )
     return Slopes(float(deviance), np.append(score, found.score[0] @ loss.weights[0]), curvature, expected)
 
@@ -58,6 +60,9 @@ def newton_step(
     family: Family, coefficients: Floats, extra: Floats, slopes: Slopes, ridge: Floats | float = 0.0
 ) -> Step:
     """An extra parameter that would leave its bounds stays as it is."""
+    others = np.arange(len(coefficients), len(slopes.score))
+    for matrix in (slopes.curvature, slopes.expected):  # far from the optimum it need not be concave in these
+        matrix[others, others] = matrix[others, others].clip(np.abs(slopes.score[others]) / STRIDE + 1e-12)
     size, strength = len(coefficients), np.append(ridge * np.ones(len(coefficients)), 0 * extra)
     score, curvature = (
         slopes.score - strength * np.append(coefficients, extra),
@@ -86,7 +91,7 @@ def converge(
     point, step, least, share = start, None, np.inf, 1.0
     for _ in range(MAX_PASSES):
         slopes = Slopes(*data.total(partial(_on_batch, loss, *point), len(point[0]) // family.outputs))
-        reached = slopes.deviance + (ridge * point[0]) @ point[0]
+        reached = slopes.deviance + float((ridge * point[0]) @ point[0])
         if step is not None and not reached <= least + ROUNDING * abs(least):
             share /= 4
         else:

@@ -45,10 +45,11 @@ def test_batches_give_what_every_row_in_hand_gives(kind, tmp_path, monkeypatch):
         assert long.all_in[key].std_error == pytest.approx(row.std_error, rel=1e-5)
 
 
-def test_groups_weights_and_imputations_do_not_depend_on_the_batches(tmp_path):
-    table, options = sorted_table("groups_and_gaps")
+@pytest.mark.parametrize("kind", ["groups_and_gaps", "negative_binomial"])
+def test_imputations_and_extra_parameters_do_not_depend_on_the_batches(kind, tmp_path):
+    table, options = sorted_table(kind)
     report = report_of(table, **options)
-    assert report.data.group == "customer_id" and report.explanation.imputations
+    assert report.data.group and report.explanation.imputations or report.model.fit["theta"]
     assert_same(report_of(as_folder(table, tmp_path / "table"), **options), report)
 
 

@@ -137,6 +137,14 @@ def test_a_series_stays_whole_unless_it_is_very_long(monkeypatch):
     assert validation.scheme == "time" and validation.headline["rmse"] == pytest.approx(1, abs=0.07)
 
 
+def test_a_panel_is_found_though_its_sample_has_holes():
+    table = linear_table()
+    table.insert(0, "city", [f"City {row // 200}" for row in range(ROWS)])
+    table.insert(1, "year", 1800 + np.arange(ROWS) % 200)
+    long, whole = both_ways(table)
+    assert long.summary == whole.summary and (long.summary.group, long.summary.time) == ("city", "year")
+
+
 def test_a_file_that_is_in_the_folder_twice_counts_once(tmp_path, monkeypatch):
     folder = as_folder(linear_table(), tmp_path / "table")
     shutil.copy(folder / "part.12.parquet", folder / "part.13.parquet")

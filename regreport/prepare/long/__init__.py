@@ -48,7 +48,8 @@ def learn_long(
     sample = draw(batches, roles, settings)
     for attempt in range(1, ROUNDS + 1):
         learned, terms = learn(sample.copy(), roles, settings)
-        if batches.rows * batches.width <= SERIES_CELLS and is_series(batches.head, learned, roles, settings):
+        fits = batches.rows * batches.width <= SERIES_CELLS
+        if fits and is_series(batches, sample.table, learned, roles, settings):
             raise CannotRun("series")  # its errors follow each other, which takes the rows in order
         encoder = encoder_of(learned, sample.table, roles)
         known = take_census(encoder, frozenset(), True, sample.table)[0]

@@ -1,5 +1,6 @@
 """Signs that a long table is one of those that need every row in hand."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 
@@ -13,9 +14,12 @@ from regreport.design.hashing import uniform
 from regreport.errors import RegreportError
 from regreport.prepare.columns import ColumnReader
 from regreport.prepare.copies import REPEATED_SHARE, compared_columns, drop_copies
+from regreport.prepare.group_names import Says, name_says
 from regreport.prepare.long.keys import group_keys
+from regreport.prepare.partition import partition
 from regreport.prepare.roles import Roles
-from regreport.prepare.series import find_time, periods
+from regreport.prepare.series import find_time, name_says_time, periods
+from regreport.read.cells.variable import Variable
 from regreport.read.long.batches import Batches
 from regreport.read.table import Table
 from regreport.settings import Settings
@@ -40,18 +44,31 @@ def has_copies(batches: Batches) -> bool:
     return len(some.rows) < count
 
 
-def is_series(head: Table, learned: Dataset, roles: Roles, settings: Settings) -> bool:
-    """One row at each moment, in each group. A sample has holes, so the first rows are asked too."""
+def is_series(batches: Batches, sample: Table, learned: Dataset, roles: Roles, settings: Settings) -> bool:
+    """One row at each moment, in each group. The holes in a sample may have hidden that from `learned`."""
     if learned.times is not None:
         return not pd.DataFrame({"time": learned.times, "group": learned.groups}).duplicated().any()
-    if settings.no_time or roles.target.column not in head.columns:
+    if settings.no_time:
         return False
-    reader, read = ColumnReader(head, roles, head.conventions), {}
-    for name in head.columns:
-        with suppress(RegreportError):  # it was excluded, or the first rows are too few to read it by
-            read[name] = reader.read(name)
-    target = read.pop(roles.target.column, None)
-    return target is not None and find_time(periods(list(read.values())), target, None, []) is not None
+    first = _read(batches.head, batches.head.columns, roles)
+    target, times = first.pop(roles.target.column, None), periods(list(first.values()))
+    if target is not None and find_time(times, target, None, []) is not None:
+        return True
+    dated = [name for name, variable in first.items() if variable.spec.kind == "date" or name_says_time(name)]
+    named = [name for name in first if name == roles.group or name_says(name) > Says.NOTHING]
+    if not dated or not named:
+        return False
+    moments, share = periods(list(_read(sample, dated, roles).values())), len(sample.rows) / batches.rows
+    panels = filter(None, map(partition, _read(sample, named, roles).values()))
+    return any(sets.crosses(moment, share) for sets in panels for moment in moments)
+
+
+def _read(table: Table, names: Iterable[str], roles: Roles) -> dict[str, Variable]:
+    reader, found = ColumnReader(table, roles, table.conventions), {}
+    for name in names:
+        with suppress(RegreportError):  # it was excluded, or these rows are too few to read it by
+            found[name] = reader.read(name)
+    return found
 
 
 def _with_drawn_values(name: str, rate: float, batch: Table) -> Ints:

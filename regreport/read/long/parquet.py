@@ -100,7 +100,7 @@ def parquet_files(folder: Path) -> list[Path]:
             "Export its current rows as plain Parquet files."
         )
     found = []
-    for within, folders, files in os.walk(folder, _refuse_folder, followlinks=True):
+    for within, folders, files in os.walk(folder, onerror=_refuse_folder, followlinks=True):
         folders[:] = [name for name in folders if "=" in name or name[0] not in "._"]
         listed = (Path(within, name) for name in files if name[0] not in "._")
         found += [
