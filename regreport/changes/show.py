@@ -1,14 +1,15 @@
 """A diff for the terminal, Markdown, HTML or JSON. Its words are written once, in review/diff.html."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from unicodedata import east_asian_width
 
 from markupsafe import Markup
 
 from regreport.changes.records import Diff
 from regreport.render.environment import environment, explaining_faults
-from regreport.render.text import plain
+from regreport.render.text import plain, unspaced
 from regreport.report.storage import to_json
 from regreport.settings import Presentation
 
@@ -22,18 +23,29 @@ def show(diff: Diff, form: str, presentation: Presentation | None = None) -> str
     if form == ".json":
         return to_json(diff).decode()
     presentation = presentation or Presentation()
+    lang = presentation.lang
+
+    def line(text: object) -> str:
+        return unspaced(plain(text), lang)
+
     with explaining_faults(presentation):
         layout = environment(presentation).get_template(LAYOUTS[form])
-        return layout.render(diff=diff, plain=plain, markdown=_markdown, aligned=_aligned).strip() + "\n"
+        shown = layout.render(
+            diff=diff, plain=line, markdown=partial(_markdown, line), aligned=partial(_aligned, line)
+        )
+    # In the other forms, the spaces between cells and after list marks must stay.
+    return (unspaced(shown, lang) if form == ".html" else shown).strip() + "\n"
 
 
-def _markdown(text: str) -> str:
-    return MARKDOWN_SPECIAL.sub(r"\\\g<0>", plain(text))
+def _markdown(line: Callable[[object], str], text: str) -> str:
+    return MARKDOWN_SPECIAL.sub(r"\\\g<0>", line(text))
 
 
-def _aligned(rows: Sequence[Sequence[str | Markup]], numeric: Sequence[int]) -> list[str]:
+def _aligned(
+    line: Callable[[object], str], rows: Sequence[Sequence[str | Markup]], numeric: Sequence[int]
+) -> list[str]:
     """Lines of text in columns; those at the `numeric` positions go to the right."""
-    cells = [[plain(cell) for cell in row] for row in rows]
+    cells = [[line(cell) for cell in row] for row in rows]
     widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
 
     def padded(position: int, cell: str) -> str:

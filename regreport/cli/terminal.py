@@ -6,8 +6,8 @@ from typing import Any
 from markupsafe import Markup
 
 from regreport.cli.console import say
-from regreport.render.text import plain
-from regreport.settings import Presentation
+from regreport.render.text import plain, unspaced
+from regreport.settings import Language, Presentation
 
 WIDTH = 100
 
@@ -25,7 +25,11 @@ def tell(template: str, presentation: Presentation, **context: Any) -> None:
     for part, markup in parts.items():
         for paragraph in str(markup).split("<p>"):
             if text := plain(Markup(paragraph)):
-                wrapped = fill(
-                    text, WIDTH, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
-                )
-                say(wrapped, err=part == "notices")
+                say(_lines(text, presentation.lang), err=part == "notices")
+
+
+def _lines(text: str, lang: Language) -> str:
+    """Chinese may break between any two characters, which the terminal does by itself."""
+    if lang != "en":
+        return unspaced(text, lang)
+    return fill(text, WIDTH, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False)

@@ -13,16 +13,11 @@ import msgspec
 from regreport.errors import RegreportError
 from regreport.render import equation, plots, sections, tables
 from regreport.render.environment import environment, explaining_faults
+from regreport.render.text import unspaced
 from regreport.report.results import Results
 from regreport.settings import Presentation
 
 ImageSource = Callable[[str], str]  # a plot's name: its img's src
-# The templates put spaces between sentences and around blanks. Chinese has none beside its punctuation,
-# or between two of its characters. The command in <pre> stays as it is.
-CHINESE_SPACES = re.compile(
-    r"(?s)(<pre>.*?</pre>)|([。，、；：！？）」](?:</strong>)?)[ \n]+|[ \n]+(?=[（「，。；：、])"
-    r"|([\u3400-\u9fff](?:</var>|</strong>)*)[ \n]+(?=(?:<var>|<strong>)*[\u3400-\u9fff])"
-)
 
 
 def page(report: Results, presentation: Presentation) -> str:
@@ -71,8 +66,7 @@ def fill(
         text = environment(presentation).get_template(template).render(context | extra)
     # WeasyPrint breaks a full line at its first word if only a trailing space does not fit.
     text = re.sub(r"\s+(?=</(?:p|li|td|caption|figcaption)>)", "", text)
-    if presentation.lang != "en":
-        text = CHINESE_SPACES.sub(r"\1\2\3", text)
+    text = unspaced(text, presentation.lang)
     # A blank or indented line would end the HTML block, were a fragment pasted into Markdown.
     return re.sub(r"\n\s+", "\n", text).strip() + "\n"
 

@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from io import BytesIO
 from typing import get_args
 from zipfile import ZipFile
 
@@ -9,8 +10,13 @@ import pytest
 from babel.messages.extract import extract_from_dir
 from babel.messages.frontend import parse_mapping_cfg
 from babel.messages.pofile import read_po
+from pypdf import PdfReader
 
-from regreport.settings import Language
+import regreport
+from regreport.changes.show import show
+from regreport.render import fonts, plots
+from regreport.render.plots.words import Words
+from regreport.settings import Language, Presentation
 from tests.commands import ROOT, example
 from tests.pages import parsed, words
 
@@ -84,3 +90,19 @@ def test_no_english_sentence_is_left_in_a_report(lang, name):
         r"\b(?:the|and|of|is|are|to|with|than|for|rows?)\b", re.sub(r"--\S+", "", text), re.I
     )
     assert not re.findall("[。，；] ", soup.find(class_="page-one").p.get_text())
+
+
+def test_no_space_is_left_beside_chinese_punctuation_in_a_plot_or_a_diff(lang):
+    labels = Words(example("mtcars"), Presentation(lang=lang))
+    assert " " not in labels("fitted", target="油耗")
+    shown = show(regreport.diff(example("mtcars"), example("iris")), ".md", Presentation(lang=lang))
+    assert "。" in shown
+    assert not re.findall("[。，：] +[^ |]", shown)
+
+
+def test_the_words_in_a_pdf_plot_can_be_found_once(lang):
+    if fonts.fallbacks("数")[1]:
+        pytest.skip("no Chinese font is installed")
+    presentation = Presentation(lang=lang)
+    [page] = PdfReader(BytesIO(plots.pdf_pages(example("mtcars"), ["target"], presentation))).pages
+    assert "".join(page.extract_text().split()).count(catalogue(lang)[None, "Rows"].string) == 1

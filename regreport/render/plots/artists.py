@@ -17,6 +17,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
+from matplotlib.patheffects import Normal
 from matplotlib.text import Text
 from matplotlib.ticker import NullLocator
 from matplotlib.transforms import Affine2D, Bbox, Transform, TransformedBbox
@@ -29,6 +30,7 @@ from regreport.render.plots.text import font, plain
 ALIGNMENTS = {LEFT: "left", CENTRE: "center", RIGHT: "right"}
 # Hinting would widen text past the room that it was measured for. The salt makes an SVG's ids repeatable.
 SETTINGS = {"text.hinting": "no_hinting", "text.parse_math": False, "svg.hashsalt": "regreport"}
+OUTLINED: list[dict[str, Any]] = [{"alpha": 0}, {"path_effects": [Normal()]}]
 _styling = threading.RLock()
 
 
@@ -79,8 +81,11 @@ def with_axes(sheet: Sheet) -> Plot:
     return figure
 
 
-def flat(sheet: Sheet) -> Figure:
-    """The same picture without Axes, whose making would take most of the time. Call it under `own_style`."""
+def flat(sheet: Sheet, outlined: bool = False) -> Figure:
+    """The same picture without Axes, whose making would take most of the time. Call it under `own_style`.
+
+    `outlined` draws the labels as shapes, over invisible text that a search can find.
+    """
     figure = Figure((sheet.width / 72, sheet.height / 72), facecolor=WHITE)
     on_sheet = _begin(figure, sheet)
     for clip, layers in sheet.strata():
@@ -89,9 +94,9 @@ def flat(sheet: Sheet) -> Figure:
             artist.set_transform(on_sheet)
             artist.set_clip_box(clip and TransformedBbox(Bbox.from_extents(*clip), on_sheet))
     for label in sheet.all_labels():
-        figure.add_artist(Text(*label.anchor, plain(label.text), **_type(label, sheet))).set_transform(
-            on_sheet
-        )
+        for look in OUTLINED if outlined else [{}]:
+            text = Text(*label.anchor, plain(label.text), **_type(label, sheet), **look)
+            figure.add_artist(text).set_transform(on_sheet)
     return figure
 
 

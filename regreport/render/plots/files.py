@@ -32,8 +32,9 @@ def pdf(sheets: Sequence[Sheet]) -> bytes:
     """A page for each sheet, with its text as text."""
     faces, _ = fonts.fallbacks("".join(label.text for sheet in sheets for label in sheet.all_labels()))
     # Viewers draw Type 42 text best, but it cannot hold the PostScript outlines of most CJK fonts.
+    # Type 3 can, but some viewers space it raggedly, so it serves only for searching.
     font_type = 42 if all(face.path.suffix == ".ttf" for face in faces) else 3
     with own_style(**{"pdf.fonttype": font_type}), PdfPages(file := BytesIO()) as pages:
         for sheet in sheets:
-            pages.savefig(flat(sheet), transparent=True)
+            pages.savefig(flat(sheet, outlined=font_type == 3), transparent=True)
     return file.getvalue()

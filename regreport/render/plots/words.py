@@ -7,6 +7,7 @@ from regreport.render import fonts, labels
 from regreport.render.direction import isolated
 from regreport.render.environment import environment, explaining_faults
 from regreport.render.plots.text import shorten
+from regreport.render.text import unspaced
 from regreport.report.effects import Subgroup
 from regreport.report.results import Results
 from regreport.settings import Presentation
@@ -38,7 +39,7 @@ class Words:
     def phrase(self, key: str, **parts: str) -> str:
         """The blanks are filled here and not by Jinja, so nothing escapes them."""
         try:
-            return str(self._phrases[key]).format_map(
+            filled = str(self._phrases[key]).format_map(
                 {blank: isolated(part) for blank, part in parts.items()}
             )
         except (KeyError, ValueError) as error:
@@ -47,6 +48,7 @@ class Words:
                 f'The phrase "{key}" in words/plots.html has a blank that cannot be filled ({error}). '
                 f"Blanks that it may use: {blanks}."
             ) from error
+        return unspaced(filled, self.lang)
 
     def short(self, name: str) -> str:
         return shorten(name, LONGEST_NAME, among=self.names)
