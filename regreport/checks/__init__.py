@@ -9,7 +9,7 @@ from regreport.arrays import Floats
 from regreport.checks.classes import equal_covariance, events_per_parameter
 from regreport.checks.collinearity import multicollinearity
 from regreport.checks.counts import excess_zeros, overdispersion
-from regreport.checks.evidence import Evidence, refitted
+from regreport.checks.evidence import Evidence
 from regreport.checks.independence import independence
 from regreport.checks.influence import influence
 from regreport.checks.linearity import linearity
@@ -17,6 +17,7 @@ from regreport.checks.normality import normality
 from regreport.checks.probabilities import binned_residuals, calibration
 from regreport.checks.proportional_odds import proportional_odds
 from regreport.checks.quantiles import quantile_residuals
+from regreport.checks.refits import refitted
 from regreport.checks.variance import homoscedasticity
 from regreport.design.dataset import Dataset
 from regreport.errors import CannotRun

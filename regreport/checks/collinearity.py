@@ -6,7 +6,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from regreport.arrays import Bools, Floats, Ints
-from regreport.checks.evidence import Evidence, error, is_costly
+from regreport.checks.evidence import Evidence
+from regreport.checks.refits import error, is_costly
 from regreport.checks.verdicts import Limits, flagged
 from regreport.design.aliasing import design_triangle
 from regreport.design.matrix import Design

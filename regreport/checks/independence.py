@@ -5,10 +5,11 @@ from msgspec.structs import replace
 from scipy.special import betainc, fdtrc, ndtr
 
 from regreport.arrays import Floats, Ints
-from regreport.checks.evidence import Evidence, View
+from regreport.checks.evidence import Evidence
 from regreport.checks.residuals import Residuals
 from regreport.checks.standard_errors import andrews_lag, compare_errors, newey_west
 from regreport.checks.verdicts import Limits, among, flagged
+from regreport.checks.view import View
 from regreport.describe.bins import totals
 from regreport.describe.weights import EQUAL
 from regreport.design.dataset import Column, Dataset

@@ -4,10 +4,12 @@ import numpy as np
 from scipy.special import ndtr, stdtr
 
 from regreport.arrays import Floats, Ints
-from regreport.checks.evidence import COOKS_DISTANCE, MAX_MARKS, Evidence, View, error, is_costly, refitted
+from regreport.checks.evidence import Evidence
 from regreport.checks.quantiles import quantile_scores
+from regreport.checks.refits import error, is_costly, refitted
 from regreport.checks.standard_errors import contrasts, reported
 from regreport.checks.verdicts import Limits, among, flagged, worst
+from regreport.checks.view import COOKS_DISTANCE, MAX_MARKS, View
 from regreport.errors import CannotRun
 from regreport.inference.covariance import FULL_LEVERAGE
 from regreport.inference.fitted import FinalFit

@@ -1,8 +1,9 @@
 """Is the shape right: straight lines, on the scale of the family's link?"""
 
-from regreport.checks.evidence import Evidence, View
+from regreport.checks.evidence import Evidence
 from regreport.checks.shape import most_bent, reshaped
 from regreport.checks.verdicts import flagged
+from regreport.checks.view import View
 from regreport.describe.distribution import quartiles_by_level
 from regreport.design.matrix import transformed
 from regreport.errors import CannotRun

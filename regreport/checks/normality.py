@@ -5,8 +5,10 @@ from contextlib import suppress
 import numpy as np
 
 from regreport.checks.bell_curve import Shape, bell_tests, outside, qq, shape_of
-from regreport.checks.evidence import Evidence, View, is_costly, refitted
+from regreport.checks.evidence import Evidence
+from regreport.checks.refits import is_costly, refitted
 from regreport.checks.verdicts import flagged
+from regreport.checks.view import View
 from regreport.confidence import TAILS, Z95
 from regreport.errors import CannotRun
 from regreport.report.checks import Check, Remedy

@@ -7,8 +7,9 @@ from scipy.special import chdtr, chdtrc, ndtri
 
 from regreport.arrays import Floats, Ints
 from regreport.checks.bell_curve import bell_tests, outside, qq, shape_of
-from regreport.checks.evidence import MAX_MARKS, TRIAL_ROWS, Evidence
+from regreport.checks.evidence import TRIAL_ROWS, Evidence
 from regreport.checks.verdicts import Limits, flagged
+from regreport.checks.view import MAX_MARKS
 from regreport.describe.bins import largest
 from regreport.describe.weights import Weights
 from regreport.design.row_sample import sample_rows

@@ -8,10 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from regreport.arrays import Floats
-from regreport.checks.evidence import Evidence, View, error, is_costly, refitted
+from regreport.checks.evidence import Evidence
 from regreport.checks.leverage_and_curvature import Bend
+from regreport.checks.refits import error, is_costly, refitted
 from regreport.checks.residuals import Residuals
 from regreport.checks.verdicts import DEVIANCE_SHARE, VARIANCE_SHARE, among, flagged
+from regreport.checks.view import View
 from regreport.design.encode import encode
 from regreport.design.terms import Part, Term
 from regreport.errors import CannotRun

@@ -8,9 +8,10 @@ from scipy.special import chdtrc, fdtrc
 
 from regreport.arrays import Floats, Ints
 from regreport.checks.bell_curve import shape_of
-from regreport.checks.evidence import Evidence, View
+from regreport.checks.evidence import Evidence
 from regreport.checks.standard_errors import compare_errors
 from regreport.checks.verdicts import Limits, among, flagged
+from regreport.checks.view import View
 from regreport.describe.bins import bin_codes, equal_bins, smooth, totals
 from regreport.describe.weights import Weights
 from regreport.design.dataset import Column
