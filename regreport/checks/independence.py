@@ -14,6 +14,7 @@ from regreport.describe.bins import totals
 from regreport.describe.weights import EQUAL
 from regreport.design.dataset import Column, Dataset
 from regreport.inference.covariance import clustered
+from regreport.inference.fitted import FinalFit
 from regreport.report.checks import SEVERITY, Check, Test
 
 AUTOCORRELATION = Limits(0.1, 0.3)
@@ -34,7 +35,7 @@ def independence(evidence: Evidence) -> Check:
         check = _serial(view, order, correlation, len(serial))
     if evidence.long and check.verdict == "ok":  # the sample's neighbours lie far apart in the table
         check = Check("not_judged", "sample")
-    if grouped := _within_groups(view.residuals, evidence.shown.rows / fitted.rows, len(serial)):
+    if grouped := _within_groups(view.residuals, evidence.shown, len(serial)):
         tests, size = check.tests | grouped.tests, check.size | grouped.size
         # Rows of a group usually sit together, so correlated groups explain serial correlation too.
         if flagged(grouped.verdict) and (
@@ -126,11 +127,8 @@ def _shared(codes: Ints) -> float:
     return float((1 / np.bincount(codes)[codes[1:][codes[1:] == codes[:-1]]]).sum())
 
 
-def _within_groups(residuals: Residuals, growth: float, views: int) -> Check | None:
-    """One-way analysis of variance of the residuals, and their intraclass correlation.
-
-    The table has `growth` times the rows in hand.
-    """
+def _within_groups(residuals: Residuals, shown: FinalFit, views: int) -> Check | None:
+    """One-way analysis of variance of the residuals, and their intraclass correlation."""
     data, values = residuals.fitted.data, residuals.comparable
     if data.groups is None or data.summary.group in data.absorbed:
         return None
@@ -146,7 +144,9 @@ def _within_groups(residuals: Residuals, growth: float, views: int) -> Check | N
     mates = float(counts @ counts / n)  # the size of the average row's group
     correlation = max((statistic - 1) / (statistic + (n - mates) / (k - 1) - 1), 0.0)
     test = Test(statistic, float(fdtrc(k - 1, n - k, statistic)))
-    effect = 1 + (mates - 1) * growth * correlation
+    # A long table has more rows than its sample, which holds some whole groups or a part of each.
+    growth = shown.rows / residuals.fitted.rows
+    effect = 1 + (mates - 1) * growth * k / (shown.data.all_groups or k) * correlation
     verdict = DESIGN_EFFECT.grade(effect, among(test.p_value or 0.0, views))
     size: dict[str, float | None] = {"group_correlation": correlation, "effective_rows": growth * n / effect}
     return Check(verdict, "groups", {"groups": test}, size)
