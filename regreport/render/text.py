@@ -11,8 +11,8 @@ UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+")
 # The templates put spaces between sentences and around blanks. Chinese has none beside its punctuation,
 # or between two of its characters. The command in <pre> stays as it is.
 CHINESE_SPACES = re.compile(
-    r"(?s)(<pre>.*?</pre>)|([。，、；：！？）」”](?:</strong>)?)[ \n]+|[ \n]+(?=[（「“，。；：、])"
-    r"|([\u3400-\u9fff](?:</var>|</strong>)*)[ \n]+(?=(?:<var>|<strong>)*[\u3400-\u9fff])"
+    r"(?s)(<pre>.*?</pre>)|([。，、；：！？）」](?:</strong>)?)[ \n]+|[ \n]+(?=[（「，。；：、])"
+    r"|([\u3400-\u9fff”](?:</var>|</strong>)*)[ \n]+(?=(?:<var>|<strong>)*[\u3400-\u9fff“])"
 )
 
 
