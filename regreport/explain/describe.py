@@ -17,6 +17,7 @@ from regreport.report.plots import Curve, Groups, Panel
 
 GRID = 25
 PANEL_LEVELS = 12
+STANDS_OUT = 1.15  # the commonest level's rows over the usual level's
 
 
 def describe(subject: Subject, tries: Tries, significant: bool, drawn: bool) -> tuple[Effect, Any]:
@@ -57,8 +58,14 @@ def _compared(subject: Subject, significant: bool) -> tuple[Any, dict[str, Any]]
         return significant and bool(subject.averages.clarity(subject.at(ends).change(0, 1)) <= 1)
 
     if subject.column.levels or any(part.shape == "labels" for part in subject.own_parts):
-        values = _levels(subject)
-        ends = clearest_from_first(subject, values) if len(values) > 2 else values
+        values, has_start = _levels(subject)
+        if len(values) <= 2:
+            ends = values
+        elif has_start or not significant:
+            ends = clearest_from_first(subject, values)
+        else:
+            means = subject.means(values)
+            ends = values[[means.argmin(), means.argmax()]]
         return clearest_pair(subject, values) if hides_link(ends) else ends, {"shape": "labels"}
     parts = (part for term in subject.terms for part in term.parts if part.column in subject.members)
     if not any(part.shape in ("curve", "step") for part in parts):
@@ -97,21 +104,21 @@ def says_something(effect: Effect) -> bool:
     return any((one.low or 0) > 0 or (one.high or 0) < 0 for one in shown)
 
 
-def _levels(subject: Subject) -> Any:
-    """The commonest values of a label, or of a number that is used as one. The first is the start."""
-    if not subject.column.levels:
-        values, counts = np.unique(subject.distribution.values, return_counts=True)
-        return values[common_levels(counts.astype(float))]
-    spec, levels = subject.data.summary.specs[subject.name], subject.column.levels
-    ranked = [levels.index(level) for level in spec.order if spec.ranked and level in levels]
+def _levels(subject: Subject) -> tuple[Any, bool]:
+    """The commonest values of a label, or a number used as one, and whether the first is a natural start."""
+    levels, values = subject.column.levels, subject.ends
+    if not levels:
+        distinct, counts = np.unique(subject.distribution.values, return_counts=True)
+        common = common_levels(counts.astype(float))
+        return distinct[common], counts[common[0]] > STANDS_OUT * np.median(counts[common])
+    spec = subject.data.summary.specs[subject.name]
+    starts = [levels.index(level) for level in spec.order if spec.ranked and level in levels]
     starts = (
-        [0]
-        if subject.from_reference and subject.counts[0]
-        else [code for code in ranked if code in subject.ends]
+        [0] if subject.from_reference and subject.counts[0] else [code for code in starts if code in values]
     )
-    return (
-        np.array(list(dict.fromkeys([*starts[:1], *subject.ends]))) if len(subject.ends) > 2 else subject.ends
-    )
+    if starts and len(values) > 2:
+        return np.array(list(dict.fromkeys([starts[0], *values]))), True
+    return values, subject.counts[values[0]] > STANDS_OUT * np.median(subject.counts[values])
 
 
 def _panel(subject: Subject, ends: Any, predict: Callable[[Any], Predicted]) -> Panel:

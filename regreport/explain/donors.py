@@ -11,10 +11,11 @@ import numpy as np
 
 from regreport.arrays import Floats, Ints
 from regreport.design.dataset import Column, Dataset, only
-from regreport.design.matrix import Design
+from regreport.design.matrix import Design, Product, evaluate
 from regreport.explain.rows import (
     gaps,
     means_by,
+    standardised,
     sums_by,
     target_columns,
     weights_of,
@@ -23,9 +24,10 @@ from regreport.explain.rows import (
 
 NEIGHBOURS = 5
 MAX_DONORS = 200_000
-DIMENSIONS = 4  # in which the rows of a label are matched
+DIMENSIONS = 4  # in which rows are matched
 DRAWS = 2 + DIMENSIONS  # for each gap
 WITH_MATES = 0.8  # the share of the gaps whose groups must have a known value, for those to be used
+ALIKE = 0.01  # what little sets two curves apart is not blown up
 RIDGE = 1e-6
 
 
@@ -75,6 +77,7 @@ class Predictors:
 
     columns: Sequence[str]  # the one with the gaps, then the others
     design: Design
+    shapes: Sequence[Product]  # the curves and steps of the column itself
     log_target: bool
     partners: int  # the first columns of the design, with which the column's effect changes
     groups: GroupSums | None
@@ -147,13 +150,12 @@ def draw(data: Dataset, name: str, predictors: Predictors, known: Ints, rng: np.
     units = np.ptp(raw, axis=0)
     units[units == 0] = np.inf
     matrix = (raw - raw.mean(axis=0)) / units
-    gram, outcomes = matrix.T @ matrix, _outcomes(column)
+    gram, outcomes = matrix.T @ matrix, _outcomes(column, predictors.shapes)
     gram[np.diag_indices(len(gram))] *= 1 + RIDGE
     slopes = np.linalg.solve(gram + 1e-9 * np.eye(len(gram)), matrix.T @ outcomes)
-    if outcomes.shape[1] > 1:  # the directions in which the levels' chances differ most
-        axes = np.linalg.eigh(slopes.T @ gram @ slopes)[1][:, ::-1][
-            :, : min(DIMENSIONS, outcomes.shape[1] - 1)
-        ]
+    if outcomes.shape[1] > 1:  # the directions in which the rows are predicted to differ most
+        count = min(DIMENSIONS, outcomes.shape[1] - bool(column.levels))
+        axes = np.linalg.eigh(slopes.T @ gram @ slopes)[1][:, ::-1][:, :count]
         slopes = slopes @ (axes * np.sign(axes[0] + 1e-300))
     slopes /= units[:, None]
     places = raw @ slopes
@@ -163,10 +165,15 @@ def draw(data: Dataset, name: str, predictors: Predictors, known: Ints, rng: np.
     return Donors(predictors, slopes, places[order], column.values[order], jitter)
 
 
-def _outcomes(column: Column) -> Floats:
-    """(rows, k): a number, or indicators of the levels, the commonest first."""
+def _outcomes(column: Column, shapes: Sequence[Product]) -> Floats:
+    """(rows, k): a number with its curves, or indicators of the levels, the commonest first.
+
+    On a U-shape the target says how far out a value is, and not on which side.
+    """
     if column.levels is None:
-        centred = column.values - column.values.mean()
-        return centred[:, None] / (np.abs(centred).max() or 1.0)
+        curves = evaluate(shapes, {column.name: column}, slice(None), len(column.values))
+        values = standardised(np.column_stack([column.values, curves]))
+        sizes, axes = np.linalg.eigh(values.T @ values)
+        return values @ (axes / np.sqrt(sizes.clip(min=ALIKE))) @ axes.T
     levels, first, counts = np.unique(column.values, return_index=True, return_counts=True)
     return (column.values[:, None] == levels[np.lexsort([first, -counts])]).astype(float)

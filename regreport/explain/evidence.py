@@ -63,7 +63,9 @@ class Evidence:
         straight = self.columns(members, _is_straight)
         if not tries or straight == columns:
             return whole
-        p_value = min(1.0, SPARE * tries * whole.p_value)
+        # Doubt about a trend must not drown a season.
+        seasons = self.test(self.columns(members, lambda term: any(part.season for part in term.parts)))
+        p_value = min(1.0, SPARE * tries * min(whole.p_value, seasons.p_value))
         if straight and p_value > SETTLED and testable is None:
             places = model.places(columns)
             precision = np.linalg.pinv(

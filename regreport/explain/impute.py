@@ -98,6 +98,9 @@ class Imputer:
             ]
             own = screen.forward(screen.block(name), 0.05, room / 2, kept, barred)[0]
             others = [*kept, *own, *strong]
+        own_terms = (term for term in self.terms if len(term.parts) == 1 and term.parts[0].column == name)
+        curves = [term for term in own_terms if term.parts[0].shape not in ("line", "season")]
+        curves = [Term((Part(name),)), *curves] if curves else []
         plain = (Term((Part(other),)) for other in [*partners, *others])
         shaped = (term for term in self.terms if len(term.parts) == 1 and term.parts[0].column in others)
         design = encode(list(dict.fromkeys([*plain, *shaped])), filled.columns)
@@ -110,6 +113,7 @@ class Imputer:
         return Predictors(
             [name, *partners, *others],
             design,
+            encode(curves, filled.columns).products[1:],
             self.log_target,
             int((design.owner[1:] < len(partners)).sum()),
             groups,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regreport.arrays import Floats
+from regreport.arrays import Bools, Floats
 from regreport.design.dataset import Dataset
 from regreport.explain.sandwich import Scored, by_group, by_period
 from regreport.explain.series import UNIT_ROOT, Errors, Series, still_correlated
@@ -60,11 +60,16 @@ def in_time(
         return Regression(basis, root, step, white[:, -1] - basis @ step)
 
     errors, cautious = series.likeliest(matrix[:, moved], residuals)
+    if (bends := _bends_of_time(fitted, structure) & moved).any():
+        # A curve that a search drew through the series may be nothing but the errors' own wandering.
+        wandering = residuals + matrix[:, bends] @ fitted.coefficients[0, bends]
+        cautious = max(cautious, series.likeliest(matrix[:, moved & ~bends], wandering)[0])
     found, df = regress(errors), series.df(int(moved.sum()))
     basis, root, step, left = found
     # A trend's uncertainty hangs on the errors' persistence, which is itself uncertain.
     assumed, *others = (
-        Spread(r.root @ r.root.T * (r.left @ r.left) / df, df) for r in (found, regress(cautious))
+        Spread(r.root @ r.root.T * (r.left @ r.left) / df, df, modelled=True)
+        for r in (found, regress(cautious))
     )
     slack = 1 - (basis**2).sum(axis=1)
     deleted = basis @ root.T * (left * (slack > 1 - FULL_LEVERAGE) / slack.clip(min=1e-8))[:, None]
@@ -83,6 +88,16 @@ def in_time(
         spread.covariance[0, 0] += residuals @ residuals / fitted.df_resid / (roots @ roots)
     kind: ErrorKind = "differences" if errors.persistence == UNIT_ROOT else "autoregressive"
     return fitted.coefficients[0] + root @ step, Uncertainty(assumed, others), kind
+
+
+def _bends_of_time(fitted: FinalFit, structure: Structure) -> Bools:
+    """The design's columns that a search added to the straight trend."""
+    bent = [
+        not structure.as_written
+        and any(p.column == structure.time and p.shape in ("curve", "step") for p in term.parts)
+        for term in fitted.design.terms
+    ]
+    return np.array([*bent, False])[fitted.design.owner]
 
 
 def _whitened_rows(regression: Regression, batch: Dataset) -> RowScores:

@@ -18,6 +18,7 @@ class Spread(NamedTuple):
     covariance: Floats  # (parameters, parameters)
     df: float
     clustered: bool = False
+    modelled: bool = False  # it comes from a model of the errors, so its inverse is not noisy
 
 
 class Test(NamedTuple):
@@ -85,7 +86,7 @@ class Uncertainty:
             relative = np.eye(count) if spread is self.assumed else rows @ spread.covariance[block] @ rows.T
             mean = max(np.trace(relative) / count, 1e-300)
             total, df = map(float, self._pooled(np.array(mean), np.array(between), spread.df, count))
-            if count <= min(FEW_CONSTRAINTS, max(spread.df / 3, 1)):
+            if spread.modelled or count <= min(FEW_CONSTRAINTS, max(spread.df / 3, 1)):
                 relative = relative + (total - mean + 1e-10 * total) * np.eye(count)
                 statistic, tested = values @ np.linalg.solve(relative, values) / count, float(count)
                 if spread.clustered:  # Hotelling's correction for a covariance made of few parts

@@ -207,3 +207,20 @@ def test_a_focus_label_is_compared_with_its_reference():
         "high",
         "control",
     ]
+
+
+def test_a_curve_through_a_random_walk_is_no_trend_but_its_season_is_still_named():
+    rng, step = np.random.default_rng(20), np.arange(180)
+    table = pd.DataFrame({"date": months(180), "y": rng.normal(size=180).cumsum() + 2 * rng.normal(size=180)})
+    curve = [term("date"), term(Part("date", basis="spline", knots=tuple(np.linspace(2010, 2025, 8))))]
+    assert not explained(table, curve).named
+    seasonal = explained(table.assign(y=table.y + 3 * np.cos(2 * np.pi * step / 12)), curve).of("date")
+    assert (seasonal.named, seasonal.season) == (True, "month")
+
+
+def test_levels_of_equal_size_are_compared_from_the_lowest_to_the_highest():
+    spray = np.repeat(list("abcd"), 30)
+    y = np.repeat([2, 5, 0, 3], 30) + np.random.default_rng(21).normal(size=120)
+    effect = explained(pd.DataFrame({"spray": spray, "y": y})).of("spray")
+    assert (effect.start, effect.end) == ("c", "b")
+    assert effect.estimate == pytest.approx(y[30:60].mean() - y[60:90].mean())
