@@ -14,7 +14,7 @@ from regreport.design.terms import Part, Term
 from regreport.errors import RegreportError
 from regreport.report.factor import Factor
 
-MAX_WIDTH = 5000
+MAX_WIDTH = 12_000
 
 
 def main_effects(columns: Mapping[str, Column]) -> list[Term]:
