@@ -14,6 +14,7 @@ from regreport.search.stepwise import stepwise
 from regreport.search.summary import measure_models
 
 SATURATED = 0.5  # coefficients for each row, past which a search of a wide table has only fitted noise
+MEMORISED = 0.1  # the deviance that is left, for each coefficient
 OVERSIZED = 2  # times the coefficients that BIC needs
 
 
@@ -67,5 +68,8 @@ def _screen(cv: CrossValidation, name: str, inside: Bools) -> None:
         raise CannotRun("no_chance")
     if whole.table.family.classes and rows * (columns * cv.outputs) ** 2 > MAX_EXACT_WORK:
         needed = 1 + whole.space.widths @ searcher.run("forward_bic").inside[0]
-        if columns > OVERSIZED * needed and measure_models(searcher, inside[:1])[0][0] == 0:
+        if (
+            columns > OVERSIZED * needed
+            and measure_models(searcher, inside[:1])[0][0] < MEMORISED * columns * cv.outputs
+        ):
             raise CannotRun("no_chance")

@@ -57,7 +57,8 @@ def approach(
         todo, guess = todo[~converged], None
         if not todo.size:
             break
-    return beta, np.where(value < floor, 0.0, value - (strength * beta**2).sum(axis=1))
+    deviance = value - (strength * beta**2).sum(axis=1)
+    return beta, np.where(deviance < floor, 0.0, deviance)
 
 
 def penalised_fit(

@@ -42,7 +42,7 @@ HARD = {
     "levels": (4, partial(labelled, 200_000, 4, site=900, item=900, maker=900, route=900)),
 }
 DEFAULT = ["hitters", "medium", *HARD, "million", "poisson", "absorbed"]
-OTHERS = ["beside_r", "ames", "ten_million", "subsets", "resampling", "rest"]
+OTHERS = ["beside_r", "ames", "subsets", "resampling", "rest"]
 
 
 class Benchmark:
@@ -111,10 +111,6 @@ class Benchmark:
         raw.fillna(raw.median(numeric_only=True)).fillna("none").to_csv(cleaned, index=False)
         ours = self.build(self.folder / "ames.csv")
         say("Raw Ames", ours, "report.py on a cleaned copy", self.report_py(cleaned))
-
-    def ten_million(self):
-        table = self.table("10m.parquet", neighbours, 10_000_000, 30)
-        say("10,000,000 x 30 Parquet (2,480 MB of numbers)", self.build(table))
 
     def subsets(self):
         for row in subsets.compare(RSCRIPT, limit=20):
