@@ -21,7 +21,7 @@ from regreport.settings import Settings
 
 CURVED = ("polynomial", "log_polynomial")
 LOGGED = ("log_shaped", "log_polynomial", "log_target")  # the first that ran lends log_link its terms
-TUNED = (*CURVED, "additive", "log_additive", "ridge", "lasso", "pcr", "pls")
+TUNED = (*CURVED, "additive", "log_additive", "ridge", "lasso", "pcr", "pls", "one_vs_rest")
 
 
 def catalogue(table: Resampler, settings: Settings) -> dict[str, Callable[[CrossValidation], FoldFits]]:

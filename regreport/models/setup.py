@@ -13,6 +13,7 @@ from regreport.sampling.units import make_units
 from regreport.settings import Settings
 
 WIDE = 100  # parameters, past which five folds stand in for ten
+LONG = 100_000  # rows, past which they also do with absorbed levels, which each fold estimates afresh
 
 
 def cross_validation(plan: Plan, settings: Settings) -> CrossValidation:
@@ -28,7 +29,7 @@ def cross_validation(plan: Plan, settings: Settings) -> CrossValidation:
     units = make_units(data, outputs * design.width, rng)
     table = Resampler(data, design, plan.plain.width, units, family, family.responses(data, settings.model))
 
-    cheap = family.least_squares and plan.plain.width <= WIDE
+    cheap = family.least_squares and plan.plain.width <= WIDE and not (data.absorbed and len(data) > LONG)
     count = settings.folds or (10 if cheap and units.scheme != "time" else 5)
     repeats = (
         1 if outputs * plan.plain.width > WIDE else 3 if len(data) <= 60 else 2 if len(data) <= 250 else 1

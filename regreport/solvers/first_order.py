@@ -52,7 +52,14 @@ def approach(
         objective = partial(_with_ridge, loss, which[todo], strength[todo])
         solve = partial(_solve, cholesky(curvature, 0.0)[0])
         beta[todo], value[todo], converged = descend(
-            objective, beta[todo], solve, tolerance, steps, floor=floor, kinked=loss.family.classes > 0
+            objective,
+            beta[todo],
+            solve,
+            tolerance,
+            steps,
+            floor=floor,
+            kinked=loss.family.classes > 0,
+            least_scale=0.3,
         )
         todo, guess = todo[~converged], None
         if not todo.size:

@@ -31,17 +31,20 @@ def descend(
     lasso: Floats | None = None,
     floor: float = -np.inf,
     kinked: bool = False,
+    least_scale: float = 0.0,
 ) -> Descent:
     """Until the promised fall is under `tolerance`, or the value under `floor`.
 
-    The score is minus half the objective's gradient.
-    `lasso` adds 2 * lasso * |beta|, by the orthant-wise method of Andrew and Gao (2007).
+    The score is minus half the objective's gradient. `lasso` adds 2 * lasso * |beta|, by the orthant-wise
+    method of Andrew and Gao (2007). The guess is rescaled after each step, but not below `least_scale`: one
+    sharp bend must not make a good guess promise nothing. For `kinked`, see `cut_back`.
     """
     todo, beta = np.arange(len(start)), start.copy()
     value, score = objective(todo, beta)
     value = value + (0 if lasso is None else 2 * _dot(lasso, np.abs(beta))[:, 0])
     found = Descent(beta, value, np.zeros(len(beta), dtype=bool))
     least, scale = np.broadcast_to(tolerance, len(beta)), np.ones((len(beta), 1))
+    stuck = np.zeros(len(beta), dtype=bool)
     history: deque[tuple[Floats, Floats, Floats]] = deque(maxlen=MEMORY)
     for _ in range(steps):
         pull = score if lasso is None else _net_pull(score, beta, lasso)
@@ -58,6 +61,7 @@ def descend(
 
         going = (_dot(pull, step)[:, 0] >= least[todo]) & (value >= floor)
         found.converged[todo[~going]] = True
+        going &= ~stuck
         if not going.all():
             todo, beta, value, score, pull, step, scale = (
                 part[going] for part in (todo, beta, value, score, pull, step, scale)
@@ -74,7 +78,8 @@ def descend(
         bend = _dot(moved, turned)
         sound = bend > 1e-14
         history.append((moved, turned, sound / np.where(sound, bend, 1.0)))
-        scale = np.where(sound, bend / np.maximum(_dot(turned, guess(todo, turned)), 1e-300), scale / 10)
+        fitting = np.maximum(bend / np.maximum(_dot(turned, guess(todo, turned)), 1e-300), least_scale)
+        scale, stuck = np.where(sound, fitting, scale), ~moved.any(axis=1)
         beta, score = after, new_score
         found.beta[todo], found.value[todo] = beta, value
     return found

@@ -3,15 +3,14 @@
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from pyarrow import csv, parquet
+from pyarrow import csv
 
 SEED = 11
-PIECE = 500_000
 
 
-def neighbours(rows, columns, piece=0):
+def neighbours(rows, columns):
     """Neighbouring columns correlate at 0.5; eight of them matter, and explain half of y."""
-    chooser, rng = np.random.default_rng(SEED), np.random.default_rng([SEED, piece + 1])
+    chooser, rng = np.random.default_rng(SEED), np.random.default_rng([SEED, 1])
     matter = min(8, columns - 2)
     slopes = np.zeros(columns)
     slopes[chooser.choice(columns, matter, replace=False)] = chooser.choice([-1, 1], matter) * np.linspace(
@@ -59,14 +58,7 @@ def counts(rows, columns):
 def write(path, make, *shape, **options):
     if path.exists():
         return path
-    if path.suffix == ".parquet":
-        pieces = (pa.table(make(PIECE, shape[1], piece)) for piece in range(shape[0] // PIECE))
-        first = next(pieces)
-        with parquet.ParquetWriter(path, first.schema) as writer:
-            writer.write(first)
-            for piece in pieces:
-                writer.write(piece)
-    elif path.suffix == ".xlsx":
+    if path.suffix == ".xlsx":
         make(*shape, **options).to_excel(path, index=False)
     else:
         csv.write_csv(pa.table(make(*shape, **options)), path)
