@@ -15,14 +15,14 @@ from regreport.models.shapes.problem import Problem
 from regreport.models.shapes.screen import Patterns, Screen, Side
 
 ROUNDS = 3
-ADDED = 24  # blocks in each round
+ADDED = 40  # blocks in each round
 SHORTLIST = 24  # pairs
 # The score that a block needs. A step or a corner is the best of many places, so it needs more.
-LEAST_SCORE = {"step": 4.5, "pair": -2.0, "corner": 7.0}
+LEAST_SCORE = {"step": 3.0, "pair": -2.0, "corner": 7.0}
 LEAST_BAND_SCORE = 3.0
 STRONG = 3.0  # a margin over that score. Weaker offers are taken only in the company of strong ones,
 COMPANY = 3  # this many for each;
-ROWS_PER_VENTURE = 35  # and a few in the first round, as the rows allow
+VENTURED, ROWS_PER_VENTURE = 12, 35  # and a few in the first round, as the rows allow
 FALSE_ALARMS = 0.1  # the chance of going on with a table that holds nothing but lines
 NEGLIGIBLE = 0.002  # score for each row
 
@@ -42,7 +42,7 @@ def fit_additive(
     bending = (i for i in _ranked(patterns.bands["slow"]) if screen.numeric[i] and axes[i].size > 2)
     model.renew([Block("slow", (Side(index),)) for index in bending], share=0.75)
     model.settle()
-    fits, ventured = [model.fit()], min(ADDED // 2, int(problem.rows) // ROWS_PER_VENTURE)
+    fits, ventured = [model.fit()], min(VENTURED, int(problem.rows) // ROWS_PER_VENTURE)
     for done in range(ROUNDS):
         present, offers = set(model.blocks), _offers(screen.of(model.state), with_pairs)
         ranked = sorted(((margin, block) for margin, block in offers if block not in present), reverse=True)
