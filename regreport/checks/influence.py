@@ -35,10 +35,9 @@ def influence(evidence: Evidence) -> Check:
     # In a short table some sound row always moves a coefficient, so only a surprising row's shift counts.
     level = SURPRISE_LEVEL if fitted.family.classes else OUTLIER_LEVEL
     surprising = np.array(_outlier_p(view, rows)) < level / len(views)
-    # Where rows differ in information a sound one may hold much of it, which is no more than a caution.
-    judged = np.where(
-        surprising | view.residuals.exact, distances, distances.clip(max=COOKS_DISTANCE.caution)
-    )
+    # Where rows differ in information a sound one may hold much of it, which counts a grade less.
+    lesser = (distances * COOKS_DISTANCE.caution / COOKS_DISTANCE.problem).clip(max=COOKS_DISTANCE.caution)
+    judged = np.where(surprising | view.residuals.exact, distances, lesser)
     verdicts = [
         worst(COOKS_DISTANCE.grade(distance), SHIFT.grade(shift))
         for distance, shift in zip(judged, shifts * surprising, strict=True)
