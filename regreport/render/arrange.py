@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import msgspec
 
-from regreport.render.labels import columns_of
+from regreport.render.labels import columns_of, shown_value
 from regreport.report.effects import Difference, Effect, Subgroup
 from regreport.report.model import Coefficient, Model
 from regreport.report.profile import ColumnProfile
@@ -18,6 +18,7 @@ from regreport.settings import Settings
 
 TEXT_WIDTH = 6.75  # inches, with a little slack for rounding
 MOST_FINDINGS = 3
+SWITCHES = (("no", "yes"), ("false", "true"), ("n", "y"), ("0", "1"))
 CURVED = ("spline", "ramp", "hinge", "wave")
 T = TypeVar("T")
 
@@ -47,13 +48,33 @@ def findings(report: Results) -> list[Effect]:
     """What page one words beside the focus: the first few named effects, and every kept column."""
     others = [effect for effect in report.effects if effect is not focus(report)]
     first = [effect.column for effect in others if effect.named][: MOST_FINDINGS - bool(focus(report))]
-    return [effect for effect in others if effect.column in (*first, *forced(report))]
+    return [upwards(effect, report) for effect in others if effect.column in (*first, *forced(report))]
+
+
+def upwards(effect: Effect, report: Results) -> Effect:
+    """A pair such as High and Low reads from low to high, though its reference is the first by code point."""
+    spec = report.data.specs[effect.column]
+    asked = effect.column in (*report.settings.reference, report.settings.focus)
+    if asked or effect.by or not spec.ranked or spec.order != [effect.end, effect.start]:
+        return effect
+
+    def back(size: float | None) -> float | None:
+        return size and (-100 * size / max(100 + size, 1e-9) if effect.unit == "percent" else -size)
+
+    sizes = {"estimate": back(effect.estimate), "low": back(effect.high), "high": back(effect.low)}
+    return msgspec.structs.replace(effect, start=effect.end, end=effect.start, **sizes)
 
 
 def clear(difference: Effect | Difference | Subgroup) -> bool:
     """Whether its interval leaves no doubt of its direction."""
     low, high = difference.low, difference.high
     return low is not None and high is not None and (low > 0 or high < 0)
+
+
+def is_switch(effect: Effect, report: Results) -> bool:
+    """Whether its column is only off or on, and so is spoken of as "without" and "with"."""
+    ends = tuple(shown_value(value, effect.column, report).lower() for value in (effect.start, effect.end))
+    return ends in SWITCHES and len(effect.levels or report.data.specs[effect.column].levels) == 2
 
 
 def subgroups(effect: Effect) -> list[Subgroup]:

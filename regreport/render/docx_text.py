@@ -9,6 +9,7 @@ from regreport.render.outline import Span
 
 CHARACTER_STYLES = {
     "ok": "VerdictOK",
+    "handled": "VerdictOK",
     "caution": "VerdictCaution",
     "problem": "VerdictProblem",
     "not_judged": "VerdictNotJudged",

@@ -23,7 +23,7 @@ UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\u
 FILTERS = (
     *(numbers.num, numbers.about, numbers.fixed, numbers.pvalue, numbers.percent, numbers.count),
     *(numbers.like, numbers.ratio, labels.term, labels.amount, labels.reading, labels.effect_size),
-    *(labels.interval, labels.extra_digits, labels.roughly, labels.columns_of),
+    *(labels.interval, labels.multiples, labels.extra_digits, labels.roughly, labels.columns_of),
     *(labels.described, labels.level_order, labels.calendar_name, arrange.one, promise),
 )
 # The filters that write users' names, each with what keeps a right-to-left name from reordering its sentence.
@@ -91,6 +91,7 @@ def _create(lang: Language, folder: str | None, _files: tuple[str, ...]) -> jinj
     created.install_gettext_translations(translations(lang), newstyle=True)  # type: ignore[attr-defined]
     created.policies["ext.i18n.trimmed"] = True
     created.globals.update(lang=lang, arrange=arrange, drawn=drawn)
+    created.tests.update(clear=arrange.clear, switch=arrange.is_switch)
     created.filters.update({write.__name__: write for write in FILTERS})
     created.filters.update({write.__name__: _then(write, keep) for write, keep in NAME_FILTERS.items()})
     return created

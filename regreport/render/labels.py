@@ -132,6 +132,15 @@ def extra_digits(difference: Effect | Difference | Subgroup, unit: Unit) -> int:
     return next(filter(enough, range(5)), 0)
 
 
+def multiples(difference: Effect | Difference | Subgroup, unit: Unit) -> list[str]:
+    """The estimate and its limits as "times as high", for a clear rise of 100% or more. Otherwise nothing."""
+    estimate, low, high = difference.estimate, difference.low, difference.high
+    if unit != "percent" or estimate is None or low is None or high is None or estimate < 100 or low <= 0:
+        return []
+    written = ([about(1 + size / 100, digits) for size in (estimate, low, high)] for digits in range(2, 8))
+    return next((figures for figures in written if figures[1] != figures[2]), [about(1 + estimate / 100)] * 3)
+
+
 def interval(difference: Effect | Difference | Subgroup) -> tuple[float | None, float | None]:
     """The limits. One of a lower magnitude is cut to the other's decimal places, but never to zero."""
     low, high = difference.low, difference.high

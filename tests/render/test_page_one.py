@@ -71,28 +71,46 @@ def test_only_the_first_three_named_effects_are_worded():
 @pytest.mark.parametrize(
     ("changes", "sentence"),
     [
-        ({}, "Where wt is 3.5 rather than 2.5, mpg is about 3.9 lower (2.5 to 5.4)."),
-        ({"unit": "percent", "estimate": -18, "low": -24, "high": -12}, "about 18% lower (12% to 24%)."),
-        ({"unit": "percent", "estimate": 480, "low": 450, "high": 510}, "5.8 times as high (5.5 to 6.1)."),
+        ({}, "Where wt is 3.5 rather than 2.5, mpg is about 3.9 lower (likely 2.5 to 5.4)."),
+        (
+            {"unit": "percent", "estimate": -18, "low": -24, "high": -12},
+            "about 18% lower (likely 12% to 24%).",
+        ),
+        (
+            {"unit": "percent", "estimate": 480, "low": 450, "high": 510},
+            "5.8 times as high (likely 5.5 to 6.1).",
+        ),
         ({"unit": "percent", "elasticity": -0.84}, "about −0.84% for each 1% more wt."),
         (
             {"moves_with": ["disp", "cyl"]},
             "This includes disp and cyl, which the data cannot separate from wt.",
         ),
         ({"shape": "step", "step_at": 3.0}, "comes as a step, when wt reaches 3."),
-        ({"unit": "points", "estimate": 16, "low": 0.654, "high": 31.46}, "points higher (0.7 to 31)."),
+        (
+            {"unit": "points", "estimate": 16, "low": 0.654, "high": 31.46},
+            "points higher (likely 0.7 to 31).",
+        ),
         (
             {"by": [Subgroup("am", 0.0, -2, -3, -1), Subgroup("am", 1.0, -6, -8, -4)]},
-            "(2.5 to 5.4). The gap is 2 where am is 0 and 6 where am is 1.",
+            "(likely 2.5 to 5.4). The gap is 2 where am is 0 and 6 where am is 1.",
         ),
         (
             {"step_at": 3.0, "by": [Subgroup("am", 0.0, 2, 1, 3), Subgroup("am", 1.0, -6, -8, -4)]},
             "when wt reaches 3. The link depends on am; this is its average.",
         ),
-        ({"unit": "percent", "estimate": -97.02, "low": -97.3, "high": -96.8}, "97% lower (96.8% to 97.3%)"),
-        ({"unit": "percent", "estimate": -99.6, "low": -99.8, "high": -99.1}, "99.6% lower (99.1% to 99.8%)"),
-        ({"unit": "percent", "estimate": 481, "low": 479, "high": 483}, "5.81 times as high (5.79 to 5.83)"),
-        ({"estimate": 12012, "low": 12003, "high": 12021}, "12,010 higher (12,000 to 12,020)"),
+        (
+            {"unit": "percent", "estimate": -97.02, "low": -97.3, "high": -96.8},
+            "97% lower (likely 96.8% to 97.3%)",
+        ),
+        (
+            {"unit": "percent", "estimate": -99.6, "low": -99.8, "high": -99.1},
+            "99.6% lower (likely 99.1% to 99.8%)",
+        ),
+        (
+            {"unit": "percent", "estimate": 481, "low": 479, "high": 483},
+            "5.81 times as high (likely 5.79 to 5.83)",
+        ),
+        ({"estimate": 12012, "low": 12003, "high": 12021}, "12,010 higher (likely 12,000 to 12,020)"),
         ({"shape": "curve"}, "The link is curved."),
         ({"high": 1.0}, "wt is linked with mpg, but not as one steady rise or fall."),
         (
@@ -101,11 +119,11 @@ def test_only_the_first_three_named_effects_are_worded():
         ),
         (
             {"season": "month", "peak": Difference(11, 7, 6, 5, 7)},
-            "peaks in July, about 6 above its low in November (5 to 7).",
+            "highest in July and lowest in November; the difference is about 6 (likely 5 to 7).",
         ),
         (
             {"season": "weekday", "peak": Difference(1, 7, 6, 5, 7)},
-            "on Sunday, about 6 above its low on Monday",
+            "highest on Sunday and lowest on Monday",
         ),
         (
             {
@@ -115,8 +133,8 @@ def test_only_the_first_three_named_effects_are_worded():
                     Subgroup("am", 2.0, 0, -1, 2),
                 ]
             },
-            "Where am is 0, mpg is about 3 higher (1 to 5). Where am is 1, mpg is about 4 lower (2 to 6). "
-            "Where am is 2, there is no clear difference (−1 to +2).",
+            "Where am is 0, mpg is about 3 higher (likely 1 to 5). Where am is 1, mpg is about 4 lower (likely 2 to 6). "
+            "Where am is 2, there is no clear difference (likely −1 to +2).",
         ),
     ],
 )
@@ -127,7 +145,7 @@ def test_each_shape_has_its_sentence(changes, sentence):
 def test_the_readers_names_and_units_are_used():
     report = asked(cars(WEIGHT, POWER), label={"wt": "weight", "mpg": "cost"}, unit={"wt": "m²", "mpg": "$"})
     assert findings(report) == [
-        "Where weight is 3.5 m² rather than 2.5 m², cost is about $3.9 lower ($2.5 to $5.4)."
+        "Where weight is 3.5 m² rather than 2.5 m², cost is about $3.9 lower (likely $2.5 to $5.4)."
     ]
 
 
@@ -137,15 +155,18 @@ def test_what_moves_follows_the_kind_of_target():
     assert "the rate of mpg per unit of hp is" in findings(exposed)[0]
     effect = Effect("Petal.Width", 1.0, 2.0, "points", 31, 20, 42, named=True, outcome="versicolor")
     ranked = replace(example("iris"), effects=[effect], traits=Traits("rank", "log_loss", "points", "odds"))
-    assert "that Species is versicolor or higher is about 31 percentage points higher" in findings(ranked)[0]
+    assert "of “versicolor” or higher for Species is about 31 percentage points higher" in findings(ranked)[0]
 
 
 def test_a_focus_leads_with_its_groups_whatever_the_noise_test_says():
     report = asked(cars(WEIGHT, MANUAL, signal="none"), focus="am")
-    assert headline(report) == "With am (1), mpg is about 2.9 higher than without (0.1 to 5.8)."
+    assert (
+        headline(report)
+        == "Like for like: With am, mpg is about 2.9 higher than without (likely 0.1 to 5.8)."
+    )
     groups, weight = findings(report)
-    assert "is 24.3 in the 13 rows where am is 1, and 17.1 in the 19 where it is 0" in groups
-    assert "the difference is +7.2 (+3.6 to +10.8)" in groups and weight.startswith("Where wt")
+    assert "is 24.3 in the 13 rows with am, and 17.1 in the 19 without" in groups
+    assert "the difference is +7.2 (likely +3.6 to +10.8)" in groups and weight.startswith("Where wt")
 
 
 @pytest.mark.parametrize(
@@ -154,7 +175,39 @@ def test_a_focus_leads_with_its_groups_whatever_the_noise_test_says():
 def test_a_focus_that_is_not_named_still_has_its_interval(weak, start):
     report = asked(cars(WEIGHT, replace(POWER, weak=weak)), focus="hp")
     assert headline(report).startswith(start)
-    assert "mpg differs by −1 (−3 to +1)" in findings(report)[0]
+    assert "mpg differs by −1 (likely −3 to +1)" in findings(report)[0]
+
+
+def test_a_raw_gap_that_adjusting_removes_is_in_the_headline():
+    report = asked(cars(WEIGHT, replace(MANUAL, named=False, low=-0.1)), focus="am")
+    assert headline(report) == "mpg does differ with am, but like for like there is no clear link."
+    assert "holds the other columns equal (wt)" in page_one(report)
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "trust"),
+    [(-4.4, -3.4, "well measured"), (-5.9, -1.9, "firm, but its size is rough"), (-7.6, -0.2, "probable")],
+)
+def test_the_trust_line_follows_the_intervals_width(low, high, trust):
+    report = cars(replace(WEIGHT, low=low, high=high), findings=[], checks={})
+    assert trust in page_one(report) and "No check puts that in doubt" in page_one(report)
+    assert "A warning below" in page_one(replace(report, findings=[Finding("not_converged")]))
+
+
+def test_a_fault_that_the_findings_allow_for_is_shown_as_handled():
+    uneven = replace(cars().checks["homoscedasticity"], verdict="problem", reason="rising")
+    report = cars(WEIGHT, checks={"homoscedasticity": uneven})
+    assert "Handled" in page_one(report) and "Problem" not in page_one(report)
+    assert "Problem" in page_one(replace(report, explanation=replace(report.explanation, errors="classical")))
+
+
+def test_two_ranked_levels_read_from_low_to_high():
+    spec = replace(
+        cars().data.specs["am"], kind="label", levels=["High", "Low"], order=["Low", "High"], ranked=True
+    )
+    data = replace(cars().data, specs=cars().data.specs | {"am": spec})
+    report = cars(Effect("am", "High", "Low", "percent", -20, -37.5, -10, named=True), data=data)
+    assert "High rather than Low, mpg is about 25% higher (likely 11% to 60%)" in findings(report)[0]
 
 
 def test_a_kept_column_is_stated_after_three_findings():
@@ -179,8 +232,8 @@ def test_the_usual_miss_is_set_against_guessing():
         return page_one(cars(recommended="backward_aic", validation=replace(cars().validation, **changes)))
 
     usual = text(headline=ours | {"median_miss": 2.0}, baseline=guess | {"median_miss": 4.0})
-    assert "half of its predictions were within 2, against 4" in usual and "explains 75%" in usual
-    assert "missed by 2.5 on average, against 5" in text(headline=ours, baseline=guess)
+    assert "half of its predictions were within 2, against 4" in usual and "accounts for 75%" in usual
+    assert "off by 2.5 on average, against 5" in text(headline=ours, baseline=guess)
     assert "not clearly better than guessing" in text(clearly_beats_baseline=False)
 
 
@@ -200,7 +253,7 @@ def test_a_leak_leads_and_a_fourth_caution_moves_to_the_model_section():
     leak, row, _ = cautions(report)
     assert headline(report).startswith("disp all but reproduces mpg")
     assert "disp alone explains 99.5%" in leak and "the model explains 60%" in leak
-    assert "Row 21 would decide" in row and "With it, the difference for wt is −0.5 (−2 to +1)" in row
+    assert "Row 21 would decide" in row and "With it, the difference for wt is −0.5 (likely −2 to +1)" in row
     assert "Repeated information. gear" in words(parsed(report).find(id="model"))
 
 
@@ -214,17 +267,13 @@ def test_a_report_of_format_1_says_where_its_findings_come_from(tmp_path):
     saved = tmp_path / "old.json"
     saved.write_bytes(gzip.decompress((ROOT / "tests/released/format1/linear.json.gz").read_bytes()))
     text = page_one(regreport.load(saved))
-    assert (
-        "model that a search picked" in text
-        and "missed by" in text
-        and "allows for the other columns" not in text
-    )
+    assert "model that a search picked" in text and "off by" in text and "like for like:" not in text
 
 
 def test_a_guessed_target_is_announced():
     for guessed in (False, True):
         assert (
-            "guessed from" in page_one(cars(data=replace(cars().data, target_guessed=guessed)))
+            "the report guessed" in page_one(cars(data=replace(cars().data, target_guessed=guessed)))
         ) == guessed
 
 

@@ -35,7 +35,7 @@ def test_contents_and_bookmarks_point_at_the_sections():
         "Comparison": "Models compared",
         "Appendix": "Appendix",
     }.items():
-        assert re.search(rf"{entry} ?{marks[heading]}\b", text_of(reader.pages[0]))
+        assert re.search(rf"{entry} ?p\. ?{marks[heading]}\b", text_of(reader.pages[0]))
         assert heading in text_of(reader.pages[marks[heading] - 1])
     assert f"3 of {len(reader.pages)}" in text_of(reader.pages[2])
     assert 8 <= len(reader.pages) <= 12

@@ -59,17 +59,25 @@ def group_differences(report: Results) -> list[tuple[str, Effect | Difference]]:
 
 
 def effect_rows(report: Results) -> list[EffectRow]:
-    """The focus and the named effects first. A turn shows its arms, and a pair its subgroups."""
+    """The focus and the named effects first. A turn shows its arms, and a pair its subgroups, once."""
     lead = leading(report)
     rows: list[EffectRow] = []
     for effect in sorted(report.effects, key=lambda e: (e is not lead, not e.named)) if lead else []:
-        parts = arrange.subgroups(effect) or effect.arms or [effect.peak or effect]
+        effect = arrange.upwards(effect, report)
+        told = any(shown.by and {shown.column, shown.by[0].column} == _pair(effect) for shown, _ in rows)
+        groups = [] if told else arrange.subgroups(effect)
+        average: list[Effect | Subgroup] = [effect] if arrange.clear(effect) else []
+        parts = [*average, *groups] if groups else effect.arms or [effect.peak or effect]
         own: list[EffectRow] = [(effect, part) for part in parts if part.estimate is not None]
         if len(rows) + len(own) > MOST_ROWS:
             break
         rows += own
     outcomes = [effect.outcome for effect, _ in rows]
     return sorted(rows, key=lambda row: outcomes.index(row[0].outcome))
+
+
+def _pair(effect: Effect) -> set[str]:
+    return {effect.column, *(group.column for group in effect.by[:1])}
 
 
 def claimed(effect: Effect, report: Results) -> bool:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regreport.render import labels, numbers
+from regreport.render import arrange, labels, numbers
 from regreport.render.plots import answer
 from regreport.render.plots.axis import floats, levels, span
 from regreport.render.plots.catalogue import ROW
@@ -15,7 +15,7 @@ from regreport.render.plots.sheet import RIGHT, Box, Chart, Label, Sheet
 from regreport.render.plots.style import ACCENT, INK, MUTED, PALE, SMALL, class_colour
 from regreport.render.plots.text import shorten, width, wrap
 from regreport.render.plots.words import Words
-from regreport.report.effects import Difference, Effect, Subgroup
+from regreport.report.effects import Difference, Effect, Subgroup, Value
 from regreport.report.results import Results
 
 ROW_TEXT = 8.5
@@ -57,11 +57,17 @@ def _change(effect: Effect, part: Effect | Difference | Subgroup, report: Result
         values = [
             answer.turn(effect, report) if v == effect.turning_point else v for v in (ends.start, ends.end)
         ]
-        start, end = (say.reading(value, effect.column, 22) for value in values)
+        start, end = (_value(value, effect, report, say, 22) for value in values)
     change = say.phrase("effect_from_to", start=start, end=end)
     if isinstance(part, Subgroup):
         return say.phrase("effect_where", change=change, subgroup=say.subgroup(part))
     return change
+
+
+def _value(value: Value | None, effect: Effect, report: Results, say: Words, most: int = 48) -> str:
+    if arrange.is_switch(effect, report):
+        return say("with" if value == effect.end else "without")
+    return say.reading(value, effect.column, most)
 
 
 def _title(effect: Effect, report: Results, say: Words) -> str:
@@ -73,9 +79,9 @@ def groups(sheet: Sheet, report: Results, say: Words) -> None:
     """Each group's own average as a bar, and under them the differences, as they stand and adjusted."""
     effect, shown = answer.leading(report), answer.compared_groups(report)
     assert effect is not None
-    names = [say.reading(level.value, effect.column) for level in shown]
+    names = [_value(level.value, effect, report, say) for level in shown]
     lines = [
-        Line(say(key), _change(effect, size, report, say), size, MUTED if key == "raw" else ACCENT)
+        Line(say(key), _change(effect, size, report, say), size, ACCENT)
         for key, size in answer.group_differences(report)
     ]
     split = sheet.height - 18 - 72 * ROW * len(shown)
@@ -98,14 +104,14 @@ def groups(sheet: Sheet, report: Results, say: Words) -> None:
     count_at = sheet.width - 1 - widest(counts)
     box = Box(
         widest(texts, ROW_TEXT) + GAP,
-        split + 4,
+        split + 7,
         count_at - widest(values, ROW_TEXT, True) - 2 * GAP,
         sheet.height - 14,
     )
     on = Chart(box, span(means, [0], pad=0), levels([""] * len(shown), downward=True), framed=False)
     sheet.charts.append(on)
     for row, mean in enumerate(means.tolist()):
-        bars(on, 0, row - 0.34, mean, row + 0.34, ACCENT if order[row] else PALE)
+        bars(on, 0, row - 0.34, mean, row + 0.34, ACCENT)
         x, y = on.at(max(mean, 0), row)
         sheet.labels += [
             Label(texts[row], 1, y, size=ROW_TEXT),
@@ -113,7 +119,7 @@ def groups(sheet: Sheet, report: Results, say: Words) -> None:
             Label(counts[row], sheet.width - 1, y, RIGHT, colour=MUTED),
         ]
     if lines:
-        cell = sheet.box._replace(top=split)
+        cell = sheet.box._replace(top=split - 2)
         _table(sheet, cell, lines, effect, _title(effect, report, say), report, say)
 
 
@@ -135,6 +141,9 @@ def _table(
         [labels.effect_size(value, first.unit, spec, True, extra) for value in size]
         for size, extra in zip(sizes, extras, strict=True)
     ]
+    for row, line in enumerate(lines):
+        if times := labels.multiples(line.size, first.unit):
+            written[row] = [f"{times[0]}×", *times[1:]]
     values = [estimate for estimate, _, _ in written]
     ranges = [
         "" if None in size else say("effect_interval", low=low, high=high)
