@@ -133,7 +133,8 @@ def test_only_the_first_three_named_effects_are_worded():
                     Subgroup("am", 2.0, 0, -1, 2),
                 ]
             },
-            "Where am is 0, mpg is about 3 higher (likely 1 to 5). Where am is 1, mpg is about 4 lower (likely 2 to 6). "
+            "Where am is 0, mpg is about 3 higher (likely 1 to 5). "
+            "Where am is 1, mpg is about 4 lower (likely 2 to 6). "
             "Where am is 2, there is no clear difference (likely −1 to +2).",
         ),
     ],

@@ -45,7 +45,7 @@ def test_plots_are_vectors_whose_text_can_be_searched():
     forms = cars().pages[0]["/Resources"]["/XObject"]
     assert forms["/plot_effects"]["/Subtype"] == "/Form"
     assert not any(page.images for page in cars().pages)
-    assert "Difference (95% interval)" in text_of(cars().pages[0])
+    assert "Difference (likely range)" in text_of(cars().pages[0])
     assert "Normal quantile" in " ".join(map(text_of, cars().pages))
 
 
