@@ -41,7 +41,7 @@ CASES = [
         "normality",
         Check("problem", "right_skew", size=SKEWED),
         {"model": model(tails=(-1, 3))},
-        "follow the misses",
+        "follow the errors",
     ),
     (
         "overdispersion",
