@@ -67,7 +67,8 @@ def effect_rows(report: Results) -> list[EffectRow]:
         told = any(shown.by and {shown.column, shown.by[0].column} == _pair(effect) for shown, _ in rows)
         groups = [] if told else arrange.subgroups(effect)
         average: list[Effect | Subgroup] = [effect] if arrange.clear(effect) else []
-        parts = [*average, *groups] if groups else effect.arms or [effect.peak or effect]
+        alone: list[Effect | Difference] = [*effect.arms] or [effect.peak or effect]
+        parts: list[Effect | Difference | Subgroup] = [*average, *groups] if groups else [*alone]
         own: list[EffectRow] = [(effect, part) for part in parts if part.estimate is not None]
         if len(rows) + len(own) > MOST_ROWS:
             break
