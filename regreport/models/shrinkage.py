@@ -40,7 +40,8 @@ def shrinkage_path(
     loss: Loss, penalty: type[Ridge | Lasso], values: Floats, penalised: Floats
 ) -> Iterator[Floats]:
     """(samples, parameters) for each column of `values`, each starting from the last."""
-    which, last = np.arange(len(values)), []
+    which = np.arange(len(values))
+    last: list[Floats] = []
     for value in values.T:
         own = penalty((loss.rows * value)[:, None] * penalised)
         start = last[-1] if last else None

@@ -1,7 +1,7 @@
 """Every search by name, on one batch of samples."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -92,7 +92,7 @@ class Searcher:
         """Minus twice the log-likelihood, but for a constant. It rises with the deviance."""
         deviance = np.maximum(deviance, 1e-300)
         if isinstance(self.loss, Likelihood):
-            return self.loss.family.misfit(deviance, rows, 0.0)
+            return self.loss.family.misfit(deviance, cast(float, rows), 0.0)
         return rows * np.log(deviance / rows) if self.loss.estimates_dispersion else deviance
 
     def require_full_model(self) -> None:

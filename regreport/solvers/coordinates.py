@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from regreport.arrays import Floats, Ints
 from regreport.solvers.algebra import flip
 
@@ -52,10 +50,8 @@ class Standardised:
     def working(self, own: Floats) -> Floats:
         beta = self._mixed(own, self.mixing) * self.scale[:, None]
         beta[..., :1] -= beta @ self.centre[..., None]
-        if self.gaps.size:
-            np.add.at(
-                beta, (slice(None), slice(None), self.gaps), beta[..., self.filled] * self.refill[:, None]
-            )
+        for filled, gap, refill in zip(self.filled, self.gaps, self.refill.T, strict=True):
+            beta[..., gap] += beta[..., filled] * refill[:, None]
         return beta.reshape(own.shape)
 
     def pull(self, working: Floats) -> Floats:

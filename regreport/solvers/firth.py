@@ -32,7 +32,8 @@ def firth(
     if len(x) * (outputs * width) ** 2 > COSTLY:
         tolerance = max(tolerance, 1e-8)
 
-    beta = accepted = np.zeros((outputs, width))
+    accepted: Floats = np.zeros((outputs, width))
+    beta = accepted
     if start is not None and independent.all():
         beta = start.reshape(outputs, width)
     rounding = 1e-15 * max(len(x), 1000)

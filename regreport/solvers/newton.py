@@ -57,7 +57,7 @@ def newton(
         if masks is not None and crawling.any():
             stride = np.log(np.maximum(gain[crawling], tolerance) / tolerance).clip(1, LONGEST_STRIDE)
             goal[crawling] = now[crawling] + stride[:, None] * step[crawling]
-        back = np.ones(len(todo))
+        back: Floats = np.ones(len(todo))
         if not better.all():
             rise = (
                 cost

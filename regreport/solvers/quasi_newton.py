@@ -44,7 +44,7 @@ def descend(
     value = value + (0 if lasso is None else 2 * _dot(lasso, np.abs(beta))[:, 0])
     found = Descent(beta, value, np.zeros(len(beta), dtype=bool))
     least, scale = np.broadcast_to(tolerance, len(beta)), np.ones((len(beta), 1))
-    stuck = np.zeros(len(beta), dtype=bool)
+    stuck: Bools = np.zeros(len(beta), dtype=bool)
     history: deque[tuple[Floats, Floats, Floats]] = deque(maxlen=MEMORY)
     for _ in range(steps):
         pull = score if lasso is None else _net_pull(score, beta, lasso)
@@ -63,9 +63,8 @@ def descend(
         found.converged[todo[~going]] = True
         going &= ~stuck
         if not going.all():
-            todo, beta, value, score, pull, step, scale = (
-                part[going] for part in (todo, beta, value, score, pull, step, scale)
-            )
+            todo, beta, value, scale = todo[going], beta[going], value[going], scale[going]
+            score, pull, step = score[going], pull[going], step[going]
             history = deque(((a[going], b[going], c[going]) for a, b, c in history), MEMORY)
             lasso = None if lasso is None else lasso[going]
             if not todo.size:
@@ -79,7 +78,7 @@ def descend(
         sound = bend > 1e-14
         history.append((moved, turned, sound / np.where(sound, bend, 1.0)))
         fitting = np.maximum(bend / np.maximum(_dot(turned, guess(todo, turned)), 1e-300), least_scale)
-        scale, stuck = np.where(sound, fitting, scale), ~moved.any(axis=1)
+        scale, stuck = np.where(sound, fitting, scale), np.count_nonzero(moved, axis=1) == 0
         beta, score = after, new_score
         found.beta[todo], found.value[todo] = beta, value
     return found

@@ -29,7 +29,7 @@ def pivot(rows: Floats, index: Ints, signs: Floats, tolerance: float | Floats = 
 
     A row of zeros is padding.
     """
-    block = rows[np.arange(len(rows))[:, None], :, index] * rows.any(axis=2)[:, :, None]
+    block = rows[np.arange(len(rows))[:, None], :, index] * rows.any(axis=2, keepdims=True)
     root, kept = whiten(signs[:, None, None] * block, tolerance)
     sample, place = np.nonzero(kept)
     column = index[sample, place]
@@ -63,8 +63,8 @@ class SweptStack:
         self.target_row = gram.target_row.copy()  # kept current: coefficients or cross-products, then the RSS
         self._base = _Whole(gram) if isinstance(gram, DenseGram) else _OnDemand(gram)
         waiting = min(WAITING, size) if isinstance(gram, DenseGram) else 0
-        self._updates = np.zeros((count, waiting, size))
-        self._signs = np.zeros((count, waiting, 1))
+        self._updates: Floats = np.zeros((count, waiting, size))
+        self._signs: Floats = np.zeros((count, waiting, 1))
         self._used = np.zeros(count, dtype=np.int64)
 
     def rows(self, samples: Ints, index: Ints) -> Floats:
@@ -123,7 +123,7 @@ class _OnDemand:
 
     def __init__(self, gram: RowGram) -> None:
         self.gram, self.slot = gram, np.full(gram.target_row.shape, -1)
-        self.matrix = np.zeros((len(self.slot), 0, self.slot.shape[1]))
+        self.matrix: Floats = np.zeros((len(self.slot), 0, gram.target_row.shape[1]))
 
     def read(self, samples: Ints, index: Ints) -> Floats:
         rows, slot = self.gram.rows(samples, index), self.slot[samples]

@@ -35,7 +35,7 @@ def stability(whole: Samples, name: str, fit: FoldFits) -> tuple[dict[str, float
     base = replace(whole, curved=name in CURVED, whole_table_first=False, known_moments=None)
     base = base.of_response(len(table.responses) - 1 if fit.log_target else 0)
     own = np.flatnonzero(np.isin(table.design.owner, [-1, *np.flatnonzero(fit.selected)]))
-    bias = np.zeros(1)
+    bias: Floats = np.zeros(1)
     if base.approximate:
         base, bias = _around_the_fit(base, fit)
     search = _repeated_search(base, name)
@@ -96,13 +96,8 @@ def _around_the_fit(base: Samples, fit: FoldFits) -> tuple[Samples, Floats]:
 
 
 def _to_raw(design: Design, columns: Ints) -> Floats:
-    return Design(
-        design.terms,
-        *(
-            tuple(part[i] for i in columns)
-            for part in (design.products, design.labels, design.keys, design.owners)
-        ),
-    ).to_raw()
+    """For these columns alone, centred as in the whole design."""
+    return replace(design, products=tuple(design.products[column] for column in columns)).to_raw()
 
 
 def repeat(base: Samples, weights: Floats, search: str, degree: int = 1) -> Iterator[tuple[Samples, Bools]]:
@@ -156,7 +151,7 @@ def _repeated_search(base: Samples, name: str) -> str:
 def _count(base: Samples) -> int:
     size = base.width * base.table.outputs
     if base.table.wide:
-        cost = (20 if base.table.family.least_squares else 200) * size * len(base.table.data)
+        cost: float = (20 if base.table.family.least_squares else 200) * size * len(base.table.data)
     elif base.approximate or not isinstance(loss := base.exact, Likelihood):
         cost = 150 * size**2
     else:
