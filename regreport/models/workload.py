@@ -42,7 +42,7 @@ def workload(rows: int, widths: Sequence[int], outputs: int, least_squares: bool
         cells = size * (20 * rows + 8000) + 100 * (outputs * max(widths)) ** 2
         nanoseconds = 20 * size * rows**2 + 1e6 * size + 30 * (outputs * max(widths)) ** 3
     elif least_squares:
-        cells, nanoseconds = 150 * size**2, 0.5 * rows * size**2 + 30 * size**3
+        cells, nanoseconds = 200 * size**2, 0.5 * rows * size**2 + 30 * size**3
     else:
         cells, nanoseconds = 80 * size**2, 4 * rows * size**2 + 10 * size**3
     return Workload(8 * cells / 1e9, nanoseconds / 6e10)
