@@ -95,13 +95,11 @@ class Predictors:
         if self.groups is not None:
             pieces.append(self.groups.means(some, known))
         if self.neighbours is not None:  # a series is judged by its changes, which a stray value would swamp
-            sides = (data.take(side) for side in self.neighbours[:, rows])
-            pieces.append(
-                sum(
-                    np.column_stack([*self._others_and_target(side), side.columns[self.columns[0]].values])
-                    for side in sides
-                )
+            before, after = (
+                np.column_stack([*self._others_and_target(side), side.columns[self.columns[0]].values])
+                for side in map(data.take, self.neighbours[:, rows])
             )
+            pieces.append(before + after)
         return np.column_stack(pieces)
 
     def _others_and_target(self, rows: Dataset) -> tuple[Floats, Floats]:
