@@ -18,14 +18,15 @@ from regreport.explain.subject import Subject
 from regreport.explain.twins import RELATIVES
 from regreport.explain.unadjusted import with_unadjusted
 from regreport.explain.uncertainty import Test
+from regreport.families import family_of
 from regreport.report.effects import Difference, Effect, Explanation
 from regreport.settings import Settings
 
 WEAK, WEAK_ALONE = 0.15, 0.10  # p-values, after and before allowing for the number of columns
 PANELS = 6
 MAX_FAMILIES = 8  # of related columns that are tried together
-UNADJUSTED_ROWS = 3_000_000  # over all the unadjusted fits
-MIN_UNADJUSTED, MAX_UNADJUSTED = 6, 60
+UNADJUSTED_WORK = 2_000_000  # rows times outputs squared, over all the unadjusted fits
+MIN_UNADJUSTED, MAX_UNADJUSTED = 3, 60
 
 
 class Claim(NamedTuple):
@@ -52,7 +53,8 @@ def claims(models: Models, settings: Settings) -> tuple[list[Effect], Explanatio
         )
 
     ranked = sorted([*kept, *others], key=rank)
-    unadjusted = np.clip(UNADJUSTED_ROWS // models.data.summary.rows_used, MIN_UNADJUSTED, MAX_UNADJUSTED)
+    work = models.data.summary.rows_used * family_of(models.data.summary).outputs ** 2
+    unadjusted = np.clip(UNADJUSTED_WORK // work, MIN_UNADJUSTED, MAX_UNADJUSTED)
     effects = []
     for place, claim in enumerate(ranked):
         is_kept = claim.subject.name in models.kept

@@ -87,11 +87,9 @@ class Subject:
 
     @cached_property
     def together(self) -> Together:
-        discrete = {part.column for term in self.terms for part in term.parts if part.shape == "labels"}
         data = self.averages.model.fitted.data
-        return Together(
-            data, [name for name in self.members if name in data.columns], len(self.averages.rows), discrete
-        )
+        held = [name for name in self.members if name in data.columns]
+        return Together(data, held, self.averages.rows, [part for term in self.terms for part in term.parts])
 
     @cached_property
     def ends(self) -> Any:

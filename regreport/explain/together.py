@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from regreport.arrays import Floats
+from regreport.arrays import Floats, Ints
 from regreport.design.dataset import Dataset
+from regreport.design.terms import Part
 from regreport.explain.rows import gaps, spaced, standardised
 
 NEAR_SHARE = 0.15  # of the rows, whose labels stand for those at one value of a number
@@ -17,10 +18,11 @@ GOLDEN = (5**0.5 - 1) / 2  # its multiples spread evenly, in no order
 
 
 class Together:
-    def __init__(self, data: Dataset, members: Sequence[str], rows: int, discrete: Collection[str]) -> None:
-        """`rows` are averaged over. The `discrete` numbers have no effect between their values."""
+    def __init__(self, data: Dataset, members: Sequence[str], rows: Ints, parts: Collection[Part]) -> None:
+        """`rows` are averaged over, and `parts` are the shapes of the model."""
         self.data, self.leader, self.twins, self.rows = data, members[0], members[1:], rows
-        self.discrete = discrete
+        self.discrete = {part.column for part in parts if part.shape == "labels"}
+        self.bent = {part.column for part in parts if part.shape != "line"}
 
     def __call__(self, values: Any) -> dict[str, Any]:
         return {self.leader: values} | {name: self._follow(name, values) for name in self.twins}
@@ -28,7 +30,7 @@ class Together:
     def _follow(self, name: str, values: Any) -> Any:
         leader, twin = self.data.columns[self.leader], self.data.columns[name]
         if leader.levels is None and twin.levels is None and name not in self.discrete:
-            return self._expected(name, values)
+            return self._scattered(name, values) if name in self.bent else self._expected(name, values)
         known = np.flatnonzero(~gaps(self.data, self.leader)) if leader.levels is None else slice(None)
         own, others, drawn = leader.values[known], twin.values[known], []
         for value in values:
@@ -39,8 +41,22 @@ class Together:
                 else np.quantile(distances, NEAR_SHARE)
             )
             near = np.sort(others[distances <= max(reach, distances.min())])
-            drawn.append(near[((np.arange(self.rows) * GOLDEN % 1) * len(near)).astype(np.int64)])
+            drawn.append(near[((np.arange(len(self.rows)) * GOLDEN % 1) * len(near)).astype(np.int64)])
         return np.array(drawn)
+
+    def _scattered(self, name: str, values: Floats) -> Floats:
+        """(values, rows): each row keeps its own distance from the path, which may pass close by a step."""
+        x, y = (self.data.columns[column].values[self.rows] for column in (self.leader, name))
+        known = ~np.isnan(x) & ~np.isnan(y)
+        path, own = np.split(self._expected(name, np.append(values, x[known])), [len(values)])
+        relative = np.nanmin(self.data.columns[name].values) > 0
+        scatter = np.zeros(len(y))
+        if known.any():
+            misses = y[known] / own - 1 if relative else y[known] - own
+            misses = misses.clip(*np.quantile(misses, [0.05, 0.95]))
+            scatter[known] = (1 + misses) / (1 + misses.mean()) - 1 if relative else misses - misses.mean()
+        moved = np.outer(path, 1 + scatter) if relative else np.add.outer(path, scatter)
+        return moved.clip(min=np.nanmin(self.data.columns[name].values))
 
     def _expected(self, name: str, values: Floats) -> Floats:
         """On a straight line, or on a smooth curve if that is clearly closer."""

@@ -224,3 +224,13 @@ def test_levels_of_equal_size_are_compared_from_the_lowest_to_the_highest():
     effect = explained(pd.DataFrame({"spray": spray, "y": y})).of("spray")
     assert (effect.start, effect.end) == ("c", "b")
     assert effect.estimate == pytest.approx(y[30:60].mean() - y[60:90].mean())
+
+
+def test_a_twins_step_counts_by_the_share_of_rows_that_cross_it():
+    rng = np.random.default_rng(22)
+    size = rng.normal(size=2000)
+    table = pd.DataFrame({"size": size, "twin": size + 0.2 * rng.normal(size=2000)})
+    place = table["size"].quantile(0.75) - 0.02  # so 54% of the twins at the upper quartile are past it
+    table["y"] = 5 * size + (table.twin >= place) + 0.05 * rng.normal(size=2000)
+    effect = explained(table, [term(Part("twin", basis="step", knots=(place,)))]).of("size")
+    assert effect.estimate - 5 * (effect.end - effect.start) == pytest.approx(0.54, abs=0.08)
