@@ -95,7 +95,7 @@ def flat(sheet: Sheet, outlined: bool = False) -> Figure:
             artist.set_clip_box(clip and TransformedBbox(Bbox.from_extents(*clip), on_sheet))
     for label in sheet.all_labels():
         for look in OUTLINED if outlined else [{}]:
-            text = Text(*label.anchor, plain(label.text), **_type(label, sheet), **look)
+            text = Text(*label.anchor, plain(label.text), **(_type(label, sheet) | look))
             figure.add_artist(text).set_transform(on_sheet)
     return figure
 
