@@ -20,12 +20,15 @@ def predict_rows(
     """Each fit's predictions for `rows` (all, if None): in blocks, unless an AUC needs them at once."""
     data = cv.samples.table.data
     count = len(data) if rows is None else len(rows)
-    levels = Levels(data.absorbed).spread(level_effects(cv, fits, sample)[0]) if data.absorbed else None
+    levels = level_effects(cv, fits, sample)[0] if data.absorbed else None
     for block in [slice(0, count)] if data.target.levels else row_blocks(count, 16):
         part = block if rows is None else rows[block]
         linear = _linear(cv, fits, sample, part, block.stop - block.start)
         if levels is not None:
-            linear = [own + effect[:, None] for own, effect in zip(linear, levels[part].T, strict=True)]
+            effects = Levels({name: column.take(part) for name, column in data.absorbed.items()}).spread(
+                levels
+            )
+            linear = [own + effect[:, None] for own, effect in zip(linear, effects.T, strict=True)]
         yield part, (predictions(fit, sample, own, data, part) for fit, own in zip(fits, linear, strict=True))
 
 
@@ -100,5 +103,5 @@ def level_effects(cv: CrossValidation, fits: Sequence[FoldFits], sample: int) ->
             found.weights * cv.outer_samples.weights[sample, table.units.of_row],
         )
     linear = _linear(cv, fits, sample, slice(0, len(data)), len(data))
-    left = np.column_stack([one - own[:, 0] for one, own in zip(asked, linear, strict=True)])
-    return levels.effects(left, weights), weights @ levels.members
+    left = np.array([one - own[:, 0] for one, own in zip(asked, linear, strict=True)]).T
+    return levels.effects(left, weights), levels.sums(weights[:, None], None)[:, 0]
