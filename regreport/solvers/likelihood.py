@@ -26,8 +26,8 @@ CHUNK_CELLS, MAX_CHUNK_CELLS = 100_000, 500_000
 # At least this share of its squared error bounds that gain, and leaves a sound model's information alone.
 STIFFNESS = 0.01
 FAR_ROW = 40  # a linear predictor beyond any that a separated fit gives its nearest rows
-MAX_FIRTH_WORK = 1.5e9  # rows * parameters ** 2
-MAX_FIRTH_WORK_WITH_AMPLE_ROWS = 1e8  # where it differs from a steadied estimate only in rare cells
+MAX_FIRTH_WORK = 2e8  # rows * parameters ** 2
+MAX_FIRTH_WORK_FOR_CLASSES = 3e6  # with three or more, it takes many times the steps
 EXTRA_STEPS = 60
 EXTRA_TOLERANCE = 1e-11
 
@@ -121,11 +121,13 @@ class Likelihood:
 
     @property
     def takes_firth(self) -> bool:
-        rows, size = self.weights.shape[1], self.parameters
-        affordable = rows * size**2 <= (
-            MAX_FIRTH_WORK if rows < submodels.AMPLE_ROWS * size else MAX_FIRTH_WORK_WITH_AMPLE_ROWS
-        )
-        return self.family.has_firth and affordable and not np.any(self.observed.offset)
+        return bool(self.firth_serves(np.array(self.parameters)))
+
+    def firth_serves(self, parameters: Ints) -> Bools:
+        """Whether separated models of these sizes get Firth's estimate, and not a steadied one."""
+        rows = self.weights.shape[1]
+        most = MAX_FIRTH_WORK if self.outputs == 1 else MAX_FIRTH_WORK_FOR_CLASSES
+        return (rows * parameters**2 <= most) & (self.family.has_firth and not np.any(self.observed.offset))
 
     def narrowed(self, columns: Bools) -> "Likelihood":
         """The same loss on some of the design's columns."""

@@ -148,21 +148,23 @@ def finite_estimate(
     """Maximum likelihood, or where that diverges Firth's or a steadied estimate."""
     if loss.family.least_squares:
         return newton(loss, which, Subset(masks), start, TOLERANCE)
+    by_firth = loss.firth_serves(masks.sum(axis=1))
     if loss.newton_work < COSTLY_STEP:
         found = newton(loss, which, Subset(masks), start, TOLERANCE)
         start, tolerance, diverged = None, 1e-4, found.separated
-        if diverged.any() and not loss.takes_firth:
-            found.beta[diverged] = steadied(loss, which[diverged], masks[diverged], None, None, 1e-10).beta
+        if (rest := diverged & ~by_firth).any():
+            found.beta[rest] = steadied(loss, which[rest], masks[rest], None, None, TOLERANCE).beta
     else:
         found = steadied(loss, which, masks, start, guess)
         start, tolerance = found.beta.copy(), FIRTH_NEAR_ENOUGH * loss.parameters
-        diverged = (found.deviance < WELL_SUPPORTED * masks.sum(axis=1)) & loss.takes_firth
+        diverged = (found.deviance < WELL_SUPPORTED * masks.sum(axis=1)) & (loss.family.classes > 0)
         if (doubtful := np.flatnonzero(diverged)).size:
             part = loss, which[doubtful], masks[doubtful]
             closer = least_deviance(*part, start[doubtful], None).beta
-            found.beta[doubtful], _, diverged[doubtful] = maximum_likelihood(*part, closer, None, NEAR_ENOUGH)
+            beta, _, diverged[doubtful] = maximum_likelihood(*part, closer, None, NEAR_ENOUGH)
+            found.beta[doubtful] = np.where(diverged[doubtful, None], start[doubtful], beta)
     refit = partial(_firth, loss, tolerance=tolerance)
-    for problem in np.flatnonzero(diverged & loss.takes_firth):
+    for problem in np.flatnonzero(diverged & by_firth):
         mask = masks[problem]
         found.beta[problem, mask] = refit(
             which[problem], mask, None if start is None else FIRTH_SHRINKS * start[problem, mask]
