@@ -158,7 +158,15 @@ def _simplicity(
         rival = float(loss[index]) if fit.link == "log" and curved else 0.0
         size = parameters[index] + CURVE_COST * curved
         penalised = fit.kind == "shrinkage"
+        # Powers of several columns cancel within the data, and run away just outside it.
+        powered = {
+            p.column
+            for term in np.flatnonzero(fit.selected)
+            for p in fit.design.terms[term].parts
+            if p.power > 1
+        }
         return (
+            len(powered) > 1,
             penalised,
             penalised and bent,
             not fit.selected.any(),
