@@ -68,14 +68,16 @@ def _analyse(every_row: Plan, settings: Settings, progress: Progress) -> Results
     shown = show(plan, compared)
 
     progress("explaining")
-    data, told = under(every_row.data, chosen.family.name), compared.fits[compared.told]
+    told = compared.fits[compared.told]
+    data = under(every_row.data, told.family.name)
     effects, explanation = explain(data, plan.plain, told.chosen_design.terms, told.log_target, settings)
 
     progress("checking")
     lda_log_loss = compared.candidates["lda"].cv["log_loss"] if compared.shown == "lda" else None
     checks = run_checks(shown.fitted, shown.held_out, lda_log_loss)
     if far_columns:  # this check is where a reader looks for those rows
-        checks |= run_checks(fit(data, shown.fitted.design, chosen.log_target), None, only="influence")
+        with_them = under(every_row.data, chosen.family.name)
+        checks |= run_checks(fit(with_them, shown.fitted.design, chosen.log_target), None, only="influence")
     shares, resampling, columns = resampled()
     return Results(
         schema_version=SCHEMA_VERSION,

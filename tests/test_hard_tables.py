@@ -54,7 +54,7 @@ def test_repeated_columns_are_set_aside_by_name():
     named = [found.columns for found in finding(report, "aliased")]
     assert named == [["total", "x0", "x1"], ["female", "male"], ["copy", "x0"]]
     assert report.data.predictors == ["x0", "x1", "male"]
-    assert "total" in regreport.build(table, target="y", keep="total").model.terms
+    assert "total" in regreport.build(table, target="y", keep="total").explained.terms
 
 
 def test_iris_is_finite_and_names_the_separation():

@@ -62,7 +62,7 @@ def run(
 
     from regreport.analysis import analyse
 
-    results = analyse(source, pick(Settings, options), progress, pick(Delivery, options).scheduler)
+    results = analyse(source, pick(Settings, options), progress, scheduler=pick(Delivery, options).scheduler)
     report = storage.as_saved(results, Report)
     vars(report)["lang"] = presentation.lang
     progress("writing")

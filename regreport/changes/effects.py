@@ -31,6 +31,7 @@ def effects(old: Results, new: Results) -> list[EffectChange]:
         a, b = before.get(column), after.get(column)
         if a and b:
             a, b = _on_one_pair(a, b)
+            b = _reversed(b) if (b.end, b.start) == (a.start, a.end) else b
         size, material, unjudged = None, False, _obstacle(column, old, new, a, b)
         if not unjudged:
             size, material, unjudged = _judged(a, b) if a and b else (None, _certain(a or b), None)
@@ -70,6 +71,18 @@ def _on_one_pair(a: Effect, b: Effect) -> tuple[Effect, Effect]:
         if restated := _restated(a, b):
             return restated, b
     return a, b
+
+
+def _reversed(effect: Effect) -> Effect:
+    """The same comparison the other way round, so that it does not read as a change of sign."""
+
+    def back(change: float | None) -> float | None:
+        if change is None or effect.unit != "percent":
+            return change and -change
+        return 100 * (100 / (100 + change) - 1) if change > -100 else None
+
+    ends = {"estimate": back(effect.estimate), "low": back(effect.high), "high": back(effect.low)}
+    return replace(effect, start=effect.end, end=effect.start, **ends)
 
 
 def _restated(effect: Effect, like: Effect) -> Effect | None:

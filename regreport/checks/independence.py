@@ -62,7 +62,7 @@ def independence(evidence: Evidence) -> Check:
 def _serial(view: View, order: Ints | None, correlation: float, views: int) -> Check:
     residuals, data = view.residuals, view.residuals.fitted.data
     tests = {"durbin_watson": durbin_watson(residuals, None)}
-    if order is not None:
+    if order is not None and (np.diff(order) < 0).any():  # or the two would be one test
         tests["durbin_watson_time"] = durbin_watson(residuals, order)
     p_value = among([*tests.values()][-1].p_value or 0.0, views)
     verdict = AUTOCORRELATION.grade(abs(correlation), p_value)

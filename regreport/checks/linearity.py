@@ -5,7 +5,7 @@ from regreport.checks.shape import most_bent, reshaped
 from regreport.checks.verdicts import flagged
 from regreport.checks.view import View
 from regreport.describe.distribution import quartiles_by_level
-from regreport.design.matrix import transformed
+from regreport.design.bases.basis import transformed
 from regreport.errors import CannotRun
 from regreport.report.checks import Check, Test
 from regreport.report.plots import Panel

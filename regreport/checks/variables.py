@@ -6,7 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from regreport.checks.residuals import Residuals
-from regreport.design.matrix import transformed
+from regreport.design.bases.basis import transformed
 from regreport.design.terms import Part
 from regreport.report.factor import Factor
 

@@ -12,7 +12,6 @@ from msgspec.structs import replace
 
 from regreport.arrays import Bools, Floats, Ints
 from regreport.design.bases import BASES
-from regreport.design.bases.basis import transformed as transformed
 from regreport.design.dataset import Column, row_blocks
 from regreport.design.terms import Term
 from regreport.report.factor import Factor

@@ -13,6 +13,7 @@ MOST = 3
 ROWS_PER_SUSPECT = 20
 LEAST_DISTINCT = 10
 FIT_ROWS = 5000
+WIDE_SPAN = 20.0  # in a column that spans this ratio, large gaps are common
 MAX_WIDTH = 300
 DECISIVE = 0.5  # of all that there is to explain in the other rows
 FAR = 50.0  # times the deviance of their average row
@@ -68,5 +69,6 @@ def _far_cells(values: Floats) -> Ints:
     above, below = top + (top - bottom), bottom - (top - bottom)
     if low >= 0:
         least = max(bottom, np.quantile(probe[probe > 0], 0.02))
-        above = max(above, top * (top / least) ** 0.5)
+        span = top / least
+        above = max(above, top * (span if span > WIDE_SPAN else span**0.5))
     return np.flatnonzero((values > above) | (values < below))

@@ -9,12 +9,13 @@ from regreport.design.dataset import Dataset
 from regreport.inference.scorer import Scorer
 
 FULL_LEVERAGE = 1 - 1e-8
+LEAST_VARIANCE = 1e-15  # as in R, whose means stop just short of 0 and 1
 LEAST_SLACK = 0.01  # a likelihood's leverage is only approximate
 
 
 def pearson(scorer: Scorer, batch: Dataset) -> tuple[float]:
     found = scorer(batch)
-    return (float((found.errors**2 / np.maximum(found.curvatures, 1e-300)).sum()),)
+    return (float((found.errors**2 / np.maximum(found.curvatures, LEAST_VARIANCE)).sum()),)
 
 
 def hc3(data: Dataset, scorer: Scorer, scale: float) -> Floats:

@@ -102,6 +102,10 @@ def size_findings(plan: Plan) -> list[Finding]:
     parameters = plan.plain.width * family_of(summary).outputs
     if parameters >= rows:
         return [Finding("more_columns_than_rows", values={"parameters": parameters, "rows": rows})]
+    family, data = family_of(summary), plan.data
+    variance_is_known = not (family.estimates_dispersion or family.first_extra(family.observed(data)).size)
+    if data.sizes is not None and variance_is_known:  # each event of a summed row is a case of its own
+        rows = max(rows, int(data.target.values.sum()))
     per_parameter = min(summary.class_counts or [rows]) / slopes
     return (
         [Finding("few_rows", values={"per_parameter": per_parameter})]

@@ -8,8 +8,8 @@ import pandas as pd
 import pyarrow as pa
 
 from regreport.arrays import Bools, Floats, Ints
+from regreport.design.bases.basis import transformed
 from regreport.design.dataset import Column
-from regreport.design.matrix import transformed
 from regreport.errors import RegreportError
 from regreport.prepare.cases import check_not_negative
 from regreport.prepare.gap_codes import without_codes

@@ -6,8 +6,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from regreport.arrays import Ints
+from regreport.design.bases.basis import transformed
 from regreport.design.dataset import Column
-from regreport.design.matrix import transformed
 from regreport.design.terms import Part
 from regreport.errors import RegreportError
 from regreport.families.default import MAX_CLASSES, Choice, choose_family

@@ -20,7 +20,7 @@ from regreport.validation.recommend import KINDS, Standings, clearly_lower, mean
 from regreport.validation.scale import better_logged
 
 CURVE_COST = 2  # curves and logs are about as hard to explain as this many more coefficients
-VAST = 1000.0  # the largest value over the smallest, past which squared error hears only the top rows
+VAST = 100.0  # the largest value over the smallest, past which squared error hears only the top rows
 # Where candidates are equally simple, the one named first here is recommended.
 PREFERRED = (
     "all_in",
@@ -75,9 +75,10 @@ def compare(plan: Plan, settings: Settings, on_fitted: Callable[[], None] = lamb
     among = logged if logged.any() else informative if informative.any() else ordinary
     explained = names[standings.choose(simplicity, among)] if fits[shown].kind == "shrinkage" else shown
     told = explained
-    if on_logs and fits[explained].link != "log" and not (settings.model or settings.formula):
+    if on_logs and not (settings.model or settings.formula):
         vast = plan.data.target.values.max() > VAST * plan.data.target.values.min()
-        told = on_logs if vast or standings.tied[names.index(on_logs)] else told
+        ties = fits[explained].link != "log" and standings.tied[names.index(on_logs)]
+        told = on_logs if vast or ties else told
 
     # Choosing is selection too, so each fold is scored by the candidate chosen without its rows.
     testing = cv.folds.testing[: cv.folds.outer - 1]

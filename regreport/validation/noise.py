@@ -27,7 +27,9 @@ def noise_test(whole: Samples, predicts: bool) -> NoiseTest:
         gains.append(((flat[:, :plain] @ root.T) ** 2).sum(axis=1))
     if plain < flat.shape[1]:
         gains += [*_forward_gains(null, flat)]
-    size = np.sqrt(np.reshape(gains, (len(gains), DRAWS + 1, -1)).sum(axis=2))
+    # Classes add up. A target and its log stay apart, since only one of them may show a link.
+    by_response = np.reshape(gains, (len(gains), DRAWS + 1, -1, whole.table.outputs)).sum(axis=3)
+    size = np.sqrt(by_response.swapaxes(1, 2).reshape(-1, DRAWS + 1))
     extreme = ((size - size.mean(axis=1, keepdims=True)) / (size.std(axis=1, keepdims=True) + 1e-9)).max(
         axis=0
     )

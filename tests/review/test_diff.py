@@ -252,6 +252,7 @@ def test_effects_are_compared_between_the_same_two_values(old, new, shift, is_ma
     change = effect_change(old, new)
     assert change.standard_errors == pytest.approx(shift, abs=1e-4)
     assert (change.material, change.not_judged) == (is_material, None)
+    assert (change.new.end, change.new.start) != (change.old.start, change.old.end)  # never back to front
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from regreport.predict import spreadsheet
 
 
 def written(frame):
-    return list(csv.reader(io.StringIO(b"".join(spreadsheet.to_csv(frame)).decode(), newline="")))
+    return list(csv.reader(io.StringIO(b"".join(spreadsheet.to_csv([frame])).decode(), newline="")))
 
 
 @pytest.mark.parametrize(

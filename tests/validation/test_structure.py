@@ -148,8 +148,9 @@ def test_a_logged_formula_is_shown_as_written_and_predicts_in_the_targets_units(
     assert report.predict(table).prediction.mean() == pytest.approx(table.y.mean(), rel=0.1)
 
 
-def test_a_power_law_over_many_orders_is_told_in_percent_even_where_squared_error_cannot_tell():
-    rng = np.random.default_rng(5)
+@pytest.mark.parametrize("seed", range(6))
+def test_a_power_law_is_told_in_percent_even_where_squared_error_cannot_tell(seed):
+    rng = np.random.default_rng(seed)
     body = rng.lognormal(0, 3.5, 30)
     (effect,) = regreport.build(
         pd.DataFrame({"body": body, "brain": body**0.5 * rng.lognormal(0, 1.2, 30)})

@@ -8,8 +8,8 @@ import pyarrow as pa
 from msgspec import structs
 
 from regreport.arrays import Bools, Floats
+from regreport.design.bases.basis import transformed
 from regreport.design.dataset import Column, Dataset
-from regreport.design.matrix import transformed
 from regreport.prepare.gap_codes import without_codes
 from regreport.prepare.long.keys import group_keys
 from regreport.prepare.ratios import ratio
