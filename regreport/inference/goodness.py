@@ -53,6 +53,7 @@ def goodness(fitted: FinalFit, all_in_variance: float | None, worth: float) -> d
         else:
             values = {"mcfadden_r2": 1 - deviance / total}
             values |= {key: errors[key] for key in ("auc", "rmse", "mae", "r2") if key in errors}
+            values |= {"mse": rmse**2} if (rmse := errors.get("rmse")) is not None else {}
             values |= {
                 "deviance": deviance,
                 "lr_statistic": gain,
