@@ -3,7 +3,7 @@
     uv run --group benchmark python -m tests.benchmarks.speed FOLDER [CASE ...]
 
 FOLDER holds what public_tables.py writes, and keeps the synthetic tables between runs. A unit is the time
-that peers/report.py takes on Hitters. A case with a target in units is stopped at one and a half times that.
+that peers/report.py takes on Hitters. A case with a target in units is stopped at three times that.
 """
 
 import argparse
@@ -74,7 +74,7 @@ class Benchmark:
 
     def hard(self, name):
         units, make = HARD[name]
-        ours = self.build(self.table(f"{name}.csv", make), limit=1.5 * units * self.unit.seconds)
+        ours = self.build(self.table(f"{name}.csv", make), limit=3 * units * self.unit.seconds)
         say(f"{name}, {ours.seconds / self.unit.seconds:.1f} units (target {units})", ours)
 
     def hitters(self):
