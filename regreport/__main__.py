@@ -8,7 +8,7 @@ def run() -> None:
     """Tunes the process for one short job, which only a program that owns it may do."""
     # The analysis keeps BLAS to one thread; starting its pool would only cost time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(200_000, 50, 50)  # imports make many objects and little garbage
+    gc.set_threshold(2_000_000, 50, 50)  # imports make many objects and little garbage
 
     from regreport.cli.process import owning_the_process
 

@@ -57,9 +57,13 @@ def _analyse(every_row: Plan, settings: Settings, progress: Progress) -> Results
     table, chosen = cv.whole.table, compared.fits[compared.explained]
 
     progress("resampling")
+    large, told = table.units.blocked, compared.fits[compared.told]
     resampled = in_background(
-        lambda: (*stability(cv.whole, compared.explained, chosen), profile(every_row.data)),
-        table.units.blocked,
+        lambda: (*stability(cv.whole, compared.explained, chosen), profile(every_row.data)), large
+    )
+    data = under(every_row.data, told.family.name)
+    explained = in_background(
+        lambda: explain(data, plan.plain, told.chosen_design.terms, told.log_target, settings), large
     )
     searches = describe_searches(cv.whole_searcher, plan.plain.names, table.misfit)
     by_size = _attempt(
@@ -67,10 +71,9 @@ def _analyse(every_row: Plan, settings: Settings, progress: Progress) -> Results
     )
     shown = show(plan, compared)
 
-    progress("explaining")
-    told = compared.fits[compared.told]
-    data = under(every_row.data, told.family.name)
-    effects, explanation = explain(data, plan.plain, told.chosen_design.terms, told.log_target, settings)
+    separated = in_background(
+        lambda: findings.separation_findings(cv.whole, shown.fitted, shown.all_in), large
+    )
 
     progress("checking")
     lda_log_loss = compared.candidates["lda"].cv["log_loss"] if compared.shown == "lda" else None
@@ -78,6 +81,10 @@ def _analyse(every_row: Plan, settings: Settings, progress: Progress) -> Results
     if far_columns:  # this check is where a reader looks for those rows
         with_them = under(every_row.data, chosen.family.name)
         checks |= run_checks(fit(with_them, shown.fitted.design, chosen.log_target), None, only="influence")
+    leaks = findings.leak_findings(plan, settings)
+
+    progress("explaining")
+    effects, explanation = explained()
     shares, resampling, columns = resampled()
     return Results(
         schema_version=SCHEMA_VERSION,
@@ -87,8 +94,8 @@ def _analyse(every_row: Plan, settings: Settings, progress: Progress) -> Results
         profile=columns,
         findings=[
             *findings.absurd_findings(every_row, settings, absurd, far_columns),
-            *findings.leak_findings(plan, settings),
-            *findings.separation_findings(cv.whole, shown.fitted, shown.all_in),
+            *leaks,
+            *separated(),
             *findings.size_findings(plan),
             *findings.model_findings(shown.explained, shares, plan.data.all_rows),
             *findings.fit_findings(shown.fitted),

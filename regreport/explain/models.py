@@ -23,6 +23,8 @@ from regreport.settings import Settings
 
 MIN_IMPUTATIONS, MAX_IMPUTATIONS = 5, 40
 IMPUTATION_WORK = 3e8  # in rows times parameters squared, over all the fits
+# Few imputations widen the intervals, through their degrees of freedom, and leave them valid.
+VERY_COSTLY, FEWEST_IMPUTATIONS = 5e9, 3
 FIT_OVERHEAD = 3e6  # what the smallest fit costs, in the same unit
 DRAW_WORK = 1000  # and what one column's imputation costs for each row
 
@@ -116,6 +118,7 @@ class Models:
         incomplete = np.any([gaps(data, name) for name in imputed], axis=0).mean()
         # About one for each percent of incomplete rows (White, Royston and Wood 2011).
         count = int(np.clip(min(100 * incomplete, IMPUTATION_WORK / work), MIN_IMPUTATIONS, MAX_IMPUTATIONS))
+        count = count if work < VERY_COSTLY else FEWEST_IMPUTATIONS
         imputer = Imputer(data, used, self.terms, screen, self.scale.log_target, self.structure.series)
         return imputed, list(imputer.completions(imputed, count, self._seed))
 

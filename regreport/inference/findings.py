@@ -19,8 +19,9 @@ from regreport.report.findings import CompleteCases, Finding
 from regreport.report.model import Model
 from regreport.report.plots import Number
 from regreport.sampling.samples import Samples
+from regreport.search.likelihood_scorer import fit_cost
 from regreport.settings import Settings
-from regreport.solvers.likelihood import RUNAWAY_STEP
+from regreport.solvers.likelihood import RUNAWAY_STEP, Likelihood
 from regreport.solvers.penalties import Subset
 from regreport.solvers.quadratic import PERFECT_FIT, Solution
 from regreport.validation.compare import compare
@@ -28,6 +29,7 @@ from regreport.validation.leaks import possible_exposure, possible_leaks
 
 ROWS_PER_PARAMETER = 10
 SPARE_ROWS = 10
+NARROWING_WORK = 1e9  # see fit_cost
 MIN_HALF = 10  # rows; a search on fewer finds nothing, however real the terms
 
 
@@ -68,7 +70,7 @@ def separation_findings(whole: Samples, shown: FinalFit, all_in: FinalFit | None
 
 
 def _separation(whole: Samples, fitted: FinalFit, in_model: bool) -> Finding:
-    """Names the terms that separate alone, or else a set from which none can be spared."""
+    """Names the terms that separate alone, or else a set from which none can be spared, if that is cheap."""
     whole = on_design(whole, fitted.data, fitted.design)
 
     def fits(models: Bools, start: Floats | None = None) -> Solution:
@@ -83,7 +85,7 @@ def _separation(whole: Samples, fitted: FinalFit, in_model: bool) -> Finding:
     certain = np.abs(further @ whole.table.matrix.T).max(axis=0) > RUNAWAY_STEP
     if alone.any():
         inside = alone
-    else:
+    elif isinstance(whole.exact, Likelihood) and fit_cost(whole.exact) * len(singles) < NARROWING_WORK:
         for single in singles[::-1]:
             if fits((inside & ~single)[None]).separated[0]:
                 inside &= ~single
