@@ -10,7 +10,7 @@ from regreport.design.matrix import Design
 from regreport.design.terms import Term
 from regreport.explain.averages import Scale
 from regreport.explain.claims import claims
-from regreport.explain.models import Models
+from regreport.explain.models import VERY_COSTLY, Models
 from regreport.explain.outliers import absurd_rows, decided, without
 from regreport.families import family_of, under
 from regreport.report.effects import Effect, Explanation
@@ -27,6 +27,8 @@ def explain(
     if not effects:
         return effects, explanation
     leading = models.subject([effects[0].column, *effects[0].moves_with])
+    if len(data) * leading.averages.coefficients.size**2 > VERY_COSTLY:  # a second round would take minutes
+        return effects, explanation
     absurd = absurd_rows(data, models.terms, leading.averages)
     if not len(absurd):
         return effects, explanation

@@ -34,15 +34,15 @@ MIN_HALF = 10  # rows; a search on fewer finds nothing, however real the terms
 
 
 def absurd_findings(every_row: Plan, settings: Settings, rows: Ints, columns: list[str]) -> list[Finding]:
-    """The whole comparison runs again with those rows."""
+    """The comparison runs again with those rows."""
     if not columns:
         return []
-    with_them = compare(every_row, settings).validation.headline
+    with_them = compare(every_row, settings, briefly=True).validation.headline
     return [Finding("absurd_rows", columns, with_them, every_row.data.row_numbers[rows].tolist())]
 
 
 def leak_findings(plan: Plan, settings: Settings) -> list[Finding]:
-    """The whole comparison runs again without the suspects."""
+    """The comparison runs again without the suspects."""
     leaks, exposure = possible_leaks(plan.data), possible_exposure(plan.data)
     sizes = [] if exposure is None else [Finding("possible_exposure", [exposure])]
     leaks = {name: share for name, share in leaks.items() if name != exposure}
@@ -52,7 +52,7 @@ def leak_findings(plan: Plan, settings: Settings) -> list[Finding]:
     rest = replace(plan.data, columns={name: c for name, c in plan.data.columns.items() if name not in leaks})
     settings = replace_record(settings, keep=(), focus=None, model=None)
     without = compare(
-        make_plan(rest, terms, settings, family_of(rest.summary).outputs), settings
+        make_plan(rest, terms, settings, family_of(rest.summary).outputs), settings, briefly=True
     ).validation.headline
     return sizes + [
         Finding("possible_leak", [name], {"share": share, **without}) for name, share in leaks.items()

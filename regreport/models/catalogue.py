@@ -21,6 +21,8 @@ from regreport.settings import Settings
 
 CURVED = ("polynomial", "log_polynomial")
 LOGGED = ("log_shaped", "log_polynomial", "log_target")  # the first that ran lends log_link its terms
+ONE_OF_EACH = ("intercept_only", "forward_bic", "ridge", "additive")
+COSTLY = 5e8  # rows * parameters ** 2
 TUNED = (*CURVED, "additive", "log_additive", "ridge", "lasso", "pcr", "pls", "one_vs_rest")
 
 
@@ -53,9 +55,17 @@ def catalogue(table: Resampler, settings: Settings) -> dict[str, Callable[[Cross
 
 
 def fit_candidates(
-    cv: CrossValidation, plan: Plan, settings: Settings
+    cv: CrossValidation, plan: Plan, settings: Settings, briefly: bool = False
 ) -> tuple[dict[str, FoldFits], dict[str, str]]:
-    entries = catalogue(cv.samples.table, settings)
+    """`briefly` is for a second look, at which a costly table gets one candidate of each kind."""
+    table = cv.samples.table
+    entries = catalogue(table, settings)
+    if (
+        briefly
+        and not table.family.least_squares
+        and len(table.data) * (table.outputs * table.plain_width) ** 2 > COSTLY
+    ):
+        entries = {name: entries[name] for name in ONE_OF_EACH}
     names = [*entries, *["log_link"] * ("log_target" in entries and not plan.data.absorbed)]
     if settings.model is not None and settings.model not in names:
         close = get_close_matches(settings.model, names, 1)

@@ -47,9 +47,11 @@ class Comparison:
     not_run: dict[str, str]
 
 
-def compare(plan: Plan, settings: Settings, on_fitted: Callable[[], None] = lambda: None) -> Comparison:
+def compare(
+    plan: Plan, settings: Settings, on_fitted: Callable[[], None] = lambda: None, briefly: bool = False
+) -> Comparison:
     cv = cross_validation(plan, settings)
-    fits, not_run = fit_candidates(cv, plan, settings)
+    fits, not_run = fit_candidates(cv, plan, settings, briefly)
     on_fitted()
     names = list(fits)
     errors = measure(cv, list(fits.values()))
