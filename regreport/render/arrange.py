@@ -18,6 +18,7 @@ from regreport.settings import Settings
 
 TEXT_WIDTH = 6.75  # inches, with a little slack for rounding
 MOST_FINDINGS = 3
+NEARLY = 0.1
 SWITCHES = (("no", "yes"), ("false", "true"), ("n", "y"), ("0", "1"))
 CURVED = ("spline", "ramp", "hinge", "wave")
 T = TypeVar("T")
@@ -82,6 +83,16 @@ def subgroups(effect: Effect) -> list[Subgroup]:
     known = [g for g in effect.by if g.column == effect.by[0].column and None not in (g.low, g.high)]
     ranked = sorted(known, key=lambda group: group.estimate or 0.0)
     return known if len(known) <= 3 else [ranked[-1], ranked[0]]
+
+
+def holds_for_most(effect: Effect, groups: list[Subgroup]) -> bool:
+    """Whether the average is nearly one subgroup's, so that the others are few rows, and none opposes it."""
+    average = effect.estimate
+    if not average or not clear(effect):
+        return False
+    shares = [((group.estimate or 0.0) / average, clear(group)) for group in groups]
+    opposed = any(share < 0 and is_clear for share, is_clear in shares)
+    return not opposed and any(abs(share - 1) < NEARLY and is_clear for share, is_clear in shares)
 
 
 def partners(report: Results, column: str) -> list[str]:

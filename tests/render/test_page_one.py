@@ -95,6 +95,18 @@ def test_only_the_first_three_named_effects_are_worded():
             "(likely 2.5 to 5.4). The gap is 2 where am is 0 and 6 where am is 1.",
         ),
         (
+            {"by": [Subgroup("am", 0.0, -1, -3, 1), Subgroup("am", 1.0, -4, -5, -3)]},
+            "about 3.9 lower (likely 2.5 to 5.4). The link depends on am; this is its average.",
+        ),
+        (
+            {"by": [Subgroup("am", 0.0, 0, -1, 1), Subgroup("am", 1.0, -8, -9, -7)]},
+            "Where am is 0, there is no clear difference (likely −1 to +1).",
+        ),
+        (
+            {"by": [Subgroup("am", 0.0, 2, 1, 3), Subgroup("am", 1.0, -4, -5, -3)]},
+            "Where am is 0, mpg is about 2 higher (likely 1 to 3).",
+        ),
+        (
             {"step_at": 3.0, "by": [Subgroup("am", 0.0, 2, 1, 3), Subgroup("am", 1.0, -6, -8, -4)]},
             "when wt reaches 3. The link depends on am; this is its average.",
         ),
