@@ -102,11 +102,5 @@ class Distribution:
     def median(self, among: Bools) -> float:
         return float(Distribution(self.values[among], self.weights[among]).quantiles([0.5])[0])
 
-    def share_below(self, values: Floats) -> Floats:
-        """Ties count half."""
-        through = np.append(0.0, self._through) / self._through[-1]
-        sides = (np.searchsorted(self.values, values, "left"), np.searchsorted(self.values, values, "right"))
-        return (through[sides[0]] + through[sides[1]]) / 2
-
     def nearest(self, values: Floats) -> Floats:
         return self.distinct[np.searchsorted((self.distinct[1:] + self.distinct[:-1]) / 2, values)]

@@ -14,6 +14,7 @@ from regreport.explain.series import Series
 from regreport.explain.uncertainty import Spread
 from regreport.inference.covariance import FULL_LEVERAGE
 from regreport.inference.scorer import RowScores
+from regreport.sampling.units import period_of
 from regreport.solvers.algebra import flip, times, whiten
 
 LEVERAGE_ROWS = 20_000
@@ -43,7 +44,7 @@ def by_period(data: Dataset, most: int | None = None) -> Clusters:
     distinct = np.unique(data.times)
     count = min(most or int(np.clip(0.75 * len(distinct) ** 0.5, MIN_CLUSTERS, MAX_STRETCHES)), len(distinct))
     starts = np.array([times[0] for times in np.array_split(distinct, count)[1:]])
-    return Clusters(count, partial(_periods, starts))
+    return Clusters(count, partial(period_of, starts))
 
 
 def _groups(batch: Dataset) -> Ints:
@@ -53,11 +54,6 @@ def _groups(batch: Dataset) -> Ints:
 
 def _absorbed(name: str, batch: Dataset) -> Ints:
     return batch.absorbed[name].values
-
-
-def _periods(starts: Floats, batch: Dataset) -> Ints:
-    assert batch.times is not None
-    return np.searchsorted(starts, batch.times, "right")
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,6 @@ CLEAR_ARM = 1.3  # in half-intervals: its ends were chosen to be far apart
 MAIN_STEP = 0.5  # the share of a column's whole rise or fall that makes it a step
 MAX_SUBGROUPS = 4
 REAL_SPLIT = 0.2  # how far the subgroups' effects must differ, as a share of the largest
-SEASON_DATES = 200  # whose predictions are averaged for each month, weekday or hour
 
 
 class Turn(NamedTuple):

@@ -40,10 +40,6 @@ class Units:
     def assign(self) -> Rule:
         return self.rule or partial(_by_position, self.of_row)
 
-    @property
-    def single_rows(self) -> bool:
-        return len(self) == len(self.of_row)
-
 
 def make_units(data: Dataset, parameters: int, rng: np.random.Generator) -> Units:
     rows = len(data)
@@ -92,7 +88,7 @@ def _for_every_row(data: Dataset, blocks: int, rng: np.random.Generator) -> tupl
     """A rule that gives a row the same unit in whatever batch it comes. Every unit has rows in hand."""
     if data.times is not None:
         starts = np.quantile(data.times, np.arange(blocks) / blocks, method="lower")
-        return "time", partial(_by_time, np.unique(starts)[1:])
+        return "time", partial(period_of, np.unique(starts)[1:])
     if data.groups is not None:
         in_hand = int(data.groups.max()) + 1
         order = np.append(rng.permutation(in_hand), in_hand + rng.permutation(data.group_count - in_hand))
@@ -104,7 +100,8 @@ def _by_position(of_row: NDArray[np.integer], batch: Dataset) -> Ints:
     return of_row[batch.start : batch.start + len(batch)].astype(np.int64)
 
 
-def _by_time(starts: Floats, batch: Dataset) -> Ints:
+def period_of(starts: Floats, batch: Dataset) -> Ints:
+    """The stretch of time that each row falls in, given where each but the first starts."""
     assert batch.times is not None
     return np.searchsorted(starts, batch.times, "right")
 
